@@ -1,0 +1,255 @@
+"""Weka's ARFF and KEEL's `.dat`, which is a dialect of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from isel_rs.io.errors import ReadError, suggest
+from isel_rs.io.table import Rows, Table
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{'\"][^\s{{]*)\s*(.*)")
+_CELL = re.compile(rf"\s*(?:({_QUOTED})\s*|([^,'\"\s][^,]*|))(,|$)")
+_SPARSE_CELL = re.compile(rf"\s*([0-9]{{1,9}})\s+({_QUOTED}|[^,'\"\s][^,]*)\s*(?:,|$)")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%'\"])*(?=%)")
+_NEEDS_CARE = re.compile(r"['\"{%]")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_MISSING = frozenset({"?", "<null>", ""})
+_KINDS = ("numeric", "real", "integer", "string", "date")
+_DATE_FIELDS = {
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
+    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p", "mm": "%M", "ss": "%S",
+    "SSS": "%f", "Z": "%z", "XXX": "%z",
+}  # fmt: skip
+
+Cell = str | None
+
+
+@dataclass
+class _Attribute:
+    name: str
+    kind: str
+    categories: list[str] = field(default_factory=list)
+    date_format: str = "ISO8601"
+
+    @property
+    def zero(self) -> Cell:
+        """The value of a cell that a sparse row leaves out."""
+        if self.kind == "nominal":
+            return self.categories[0] if self.categories else None
+        return None if self.kind in ("string", "date") else "0"
+
+
+@dataclass
+class _Header:
+    attributes: list[_Attribute] = field(default_factory=list)
+    inputs: list[Cell] = field(default_factory=list)
+    outputs: list[Cell] = field(default_factory=list)
+
+
+def parse_arff(text: str, encoding: str = "utf-8") -> Table:
+    """The table that `text` declares; its rows are written back in `encoding`."""
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+    content = _content(lines)
+    header, data_line = _read_header(content)
+    numbers, rows = [], []
+    for number, line in content:
+        try:
+            rows.append(_read_row(line, header.attributes))
+        except ReadError as error:
+            raise ReadError(f"line {number}: {error}") from None
+        numbers.append(number)
+    if not rows:
+        raise ReadError("there are no rows after @data")
+    frame = pd.DataFrame(
+        {
+            attribute.name: _column(attribute, cells, numbers)
+            for attribute, cells in zip(header.attributes, zip(*rows, strict=True), strict=True)
+        }
+    )
+
+    def write(kept: Rows, stream: BinaryIO) -> None:
+        chosen = lines[:data_line] + [lines[numbers[row] - 1] for row in kept]
+        stream.write("".join(chosen).encode(encoding))
+
+    return Table(frame, write, *_roles(header))
+
+
+def _content(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are neither blank nor comments."""
+    for number, line in enumerate(lines, 1):
+        line = line.strip()
+        if "%" in line and (before := _BEFORE_COMMENT.match(line)):
+            line = before[0].rstrip()
+        if line:
+            yield number, line
+
+
+def _read_header(content: Iterator[tuple[int, str]]) -> tuple[_Header, int]:
+    header = _Header()
+    for number, line in content:
+        keyword, rest = [*line.split(None, 1), ""][:2]
+        try:
+            match keyword.lower():
+                case "@relation":
+                    pass
+                case "@attribute":
+                    header.attributes.append(_read_attribute(rest))
+                case "@input" | "@inputs":
+                    header.inputs += _split(rest)
+                case "@output" | "@outputs":
+                    header.outputs += _split(rest)
+                case "@data" if header.attributes and not rest:
+                    return header, number
+                case _:
+                    raise ReadError(f"expected @attribute lines and then @data, not {line[:40]!r}")
+        except ReadError as error:
+            raise ReadError(f"line {number}: {error}") from None
+    raise ReadError("there is no @data line")
+
+
+def _read_attribute(declaration: str) -> _Attribute:
+    parts = _ATTRIBUTE.fullmatch(declaration)
+    if not parts or not parts[2]:
+        raise ReadError("an @attribute needs a name and a type")
+    name, kind = _unquote(parts[1]), parts[2]
+    if kind.startswith("{"):
+        if not kind.endswith("}"):
+            raise ReadError(f"the values of {name!r} have no closing brace")
+        values = (value for value in _split(kind[1:-1]) if value is not None)
+        return _Attribute(name, "nominal", list(dict.fromkeys(values)))
+    word, rest = [*re.split(r"[\s\[]+", kind, maxsplit=1), ""][:2]
+    if word.lower() not in _KINDS:
+        raise ReadError(f"{name!r} has the unknown type {word!r}. {suggest(word, _KINDS)}")
+    attribute = _Attribute(name, word.lower())
+    if attribute.kind == "date" and rest:
+        attribute.date_format = _strptime_format(_unquote(rest))
+    return attribute
+
+
+def _strptime_format(java_format: str) -> str:
+    def translate(token: re.Match[str]) -> str:
+        if token[0].startswith("'"):
+            return token[0][1:-1]
+        if token[0] not in _DATE_FIELDS:
+            raise ReadError(f"the date field {token[0]!r} is not supported")
+        return _DATE_FIELDS[token[0]]
+
+    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, java_format.replace("%", "%%"))
+
+
+def _roles(header: _Header) -> tuple[str, list[str]]:
+    """The class, and the attributes that KEEL's `@inputs` leaves out."""
+    names = [attribute.name for attribute in header.attributes]
+    declared: set[str] = set()
+    for name in names:
+        if name in declared:
+            raise ReadError(f"the attribute {name!r} is declared twice")
+        declared.add(name)
+    for listed in header.inputs + header.outputs:
+        if listed is not None and listed not in declared:
+            raise ReadError(
+                f"@inputs or @outputs names {listed!r}, which is not declared. "
+                + suggest(listed, names)
+            )
+    inputs, outputs = set(header.inputs), set(header.outputs)
+    others = [name for name in names if name not in inputs] if inputs else []
+    target = ([name for name in names if name in outputs] or others or names)[-1]
+    return target, [name for name in names if name != target and name in outputs.union(others)]
+
+
+def _unquote(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def _cell(token: str) -> Cell:
+    token = token.strip()
+    return None if token in _MISSING else _unquote(token)
+
+
+def _split(line: str) -> list[Cell]:
+    cells, position = [], 0
+    while found := _CELL.match(line, position):
+        cells.append(_cell(found[1] or found[2]))
+        if not found[3]:
+            return cells
+        position = found.end()
+    raise ReadError(f"a quote is not closed, or text follows it, in {line[position:][:40]!r}")
+
+
+def _read_row(line: str, attributes: Sequence[_Attribute]) -> list[Cell]:
+    cells: list[Cell]
+    if not _NEEDS_CARE.search(line):
+        cells = [None if cell in _MISSING else cell for cell in map(str.strip, line.split(","))]
+    elif line.startswith("{") and line.endswith("}"):
+        cells = _read_sparse_row(line[1:-1].strip(), attributes)
+    else:
+        cells = _split(line)
+    if len(cells) != len(attributes):
+        raise ReadError(f"{len(cells)} values for {len(attributes)} attributes")
+    return cells
+
+
+def _read_sparse_row(entries: str, attributes: Sequence[_Attribute]) -> list[Cell]:
+    cells, position, previous = [attribute.zero for attribute in attributes], 0, -1
+    while position < len(entries):
+        found = _SPARSE_CELL.match(entries, position)
+        if not found or not previous < int(found[1]) < len(attributes):
+            raise ReadError(
+                f"expected a rising attribute number below {len(attributes)} and a value "
+                f"at {entries[position:][:40]!r}"
+            )
+        previous, position = int(found[1]), found.end()
+        cells[previous] = _cell(found[2])
+    return cells
+
+
+def _column(attribute: _Attribute, cells: Sequence[Cell], lines: Sequence[int]) -> pd.Series:
+    # Each distinct spelling is converted once; the code -1, for missing, takes the last entry.
+    codes, spellings = pd.factorize(np.array(cells, dtype=object))
+    if attribute.kind == "string":
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(list(spellings))))
+    if attribute.kind == "nominal":
+        position = {value: code for code, value in enumerate(attribute.categories)}
+        declared = np.array([position.get(value, -1) for value in spellings] + [-1])
+        column = pd.Series(
+            pd.Categorical.from_codes(declared[codes], pd.Index(attribute.categories))
+        )
+        expected = "one of its declared values"
+    elif attribute.kind == "date":
+        column, expected = _dates(attribute, cells), "a date in its format"
+    else:
+        column = pd.Series(np.array([*map(_number, spellings), np.nan])[codes])
+        expected = "a finite number"
+    if (wrong := np.flatnonzero(column.isna().to_numpy() & (codes >= 0))).size:
+        raise ReadError(
+            f"line {lines[wrong[0]]}: {attribute.name!r} holds {cells[wrong[0]]!r}, "
+            f"which is not {expected}"
+        )
+    return column
+
+
+def _dates(attribute: _Attribute, cells: Sequence[Cell]) -> pd.Series:
+    try:
+        dates = pd.to_datetime(
+            pd.Series(cells), format=attribute.date_format, errors="coerce", utc=True
+        )
+    except (ValueError, re.error) as error:
+        raise ReadError(f"the date format of {attribute.name!r} is not valid: {error}") from None
+    return dates.dt.tz_localize(None)
+
+
+def _number(spelling: str) -> float:
+    try:
+        value = float(spelling)
+    except ValueError:
+        return np.nan
+    return value if np.isfinite(value) and "_" not in spelling else np.nan
