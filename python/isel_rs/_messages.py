@@ -1,0 +1,54 @@
+"""Pieces of error messages and notices that several modules share."""
+
+import difflib
+import importlib
+import inspect
+import warnings
+from collections.abc import Collection, Iterable
+from itertools import islice
+from types import ModuleType
+from typing import Any
+
+_LISTED = 10
+
+
+class IdentifierWarning(UserWarning):
+    """A column that only identifies rows was left out of the distance."""
+
+
+class ScaleWarning(UserWarning):
+    """One unscaled column carries nearly all of the distance."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warn at the first line outside this package, which is the one the user can change."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("isel_rs."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def listing(values: Collection[Any]) -> str:
+    """The first few values, and how many more there are."""
+    shown = (repr(v) if isinstance(v, str) else str(v) for v in islice(values, _LISTED))
+    more = len(values) - _LISTED
+    return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
+
+
+def suggestion(given: object, known: Iterable[object]) -> str:
+    """A sentence, with a space before it, that offers the closest name; empty if none is close."""
+    by_text = {str(name).casefold(): name for name in known}
+    close = difflib.get_close_matches(str(given).casefold(), by_text, n=1)
+    return f" Did you mean {by_text[close[0]]!r}?" if close else ""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install the extra that brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {error.name}, which comes with the '{extra}' extra. In the isel_rs "
+            f'source folder, run: pip install ".[{extra}]"',
+            name=error.name,
+        ) from error

@@ -1,0 +1,166 @@
+"""What a column holds, and its cells as the f64 values that the core compares."""
+
+import datetime as dt
+from decimal import Decimal
+from hashlib import blake2b
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isel_rs._tables.containers import Coded, Column, Plain
+
+Kind = Literal["number", "date", "nominal"]
+
+NUMBERS = (Real, Decimal)
+BOOLEANS = (bool, np.bool_)
+_TIMES = (dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
+_EXACT_INTEGERS = 2**53
+
+# Among this many integers drawn from twice as many, a repeat is missed once in millions of times.
+_IDENTIFIER_MIN_ROWS = 50
+# Half, so that a running number is still recognised in a training split.
+_IDENTIFIER_MIN_FILL = 0.5
+
+
+class CellError(ValueError):
+    """A cell that cannot be read. The caller knows which column it is in."""
+
+
+def category_key(value: Any) -> float:
+    """The number that stands for a category, as docs/reproducibility.md defines it."""
+    if not isinstance(value, str):
+        if isinstance(value, _TIMES):
+            return _time_in_seconds(value)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, NUMBERS) and abs(value) < 2**1023 and float(value) == value:
+            return float(value)
+    text = value if isinstance(value, bytes) else str(value).encode(errors="surrogatepass")
+    return float(int.from_bytes(blake2b(text, digest_size=8).digest(), "little") >> 11)
+
+
+def _kind_of_type(cell_type: type) -> Kind:
+    if issubclass(cell_type, _TIMES):
+        return "date"
+    is_number = issubclass(cell_type, NUMBERS) and not issubclass(cell_type, BOOLEANS)
+    return "number" if is_number else "nominal"
+
+
+def kind_of(column: Column) -> Kind:
+    """Text, categories and booleans are nominal. A column that mixes kinds is an error."""
+    if isinstance(column, Plain):
+        letter = column.values.dtype.kind
+        return "nominal" if letter == "b" else "date" if letter in "mM" else "number"
+    if column.is_category:
+        return "nominal"
+    kinds = {_kind_of_type(cell_type) for cell_type in set(map(type, column.distinct))}
+    if len(kinds) <= 1:
+        return kinds.pop() if kinds else "number"
+    by_code = [_kind_of_type(type(value)) for value in column.distinct]
+    common = max(sorted(kinds), key=by_code.count)
+    usual = by_code.index(common)
+    stray = next(code for code, kind in enumerate(by_code) if kind != common)
+    raise CellError(
+        f"mixes values such as {column.distinct[usual]!r} with {column.distinct[stray]!r} in row "
+        f"{column.first_row(stray)}. Make them one type (None or NaN is a missing value), or "
+        "name the column in categorical_features"
+    )
+
+
+def holds_times(column: Column) -> bool:
+    if isinstance(column, Plain):
+        return column.values.dtype.kind in "mM"
+    return bool(column.distinct) and isinstance(column.distinct[0], _TIMES)
+
+
+def as_numbers(column: Column) -> NDArray[Any]:
+    """The cells of a numeric column. Times are in seconds, and NaN is missing."""
+    if isinstance(column, Plain):
+        values = column.values
+        if values.dtype.kind == "c":
+            raise CellError("holds complex numbers. Complex data not supported")
+        if values.dtype.kind in "mM":
+            values = _seconds(values)
+        if column.missing is not None and column.missing.any():
+            return np.where(column.missing, np.nan, values)
+        return values
+    numbers = []
+    for code, value in enumerate(column.distinct):
+        try:
+            numbers.append(_time_in_seconds(value) if isinstance(value, _TIMES) else float(value))
+        except (TypeError, ValueError, OverflowError):
+            raise CellError(
+                f"is read as numeric, but row {column.first_row(code)} holds {value!r:.60}. "
+                "Correct the value, or name the column in categorical_features"
+            ) from None
+    return _spread(numbers, column)
+
+
+def as_keys(column: Column) -> NDArray[Any]:
+    """The cells of a nominal column: each category's key, and NaN where it is missing."""
+    if isinstance(column, Coded):
+        return _spread([category_key(value) for value in column.distinct], column)
+    values = column.values
+    if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS:
+        distinct, codes = np.unique(values, return_inverse=True)
+        keys = as_keys(Coded(codes, distinct.tolist()))
+        return as_numbers(Plain(keys, column.missing))
+    return as_numbers(column)
+
+
+def is_identifier(column: Column) -> bool:
+    """Whether the column only tells rows apart: distinct text, or a running number."""
+    if isinstance(column, Coded):
+        count = len(column.distinct)
+        if count < _IDENTIFIER_MIN_ROWS or count != np.count_nonzero(column.codes >= 0):
+            return False
+        kinds = {_kind_of_type(cell_type) for cell_type in set(map(type, column.distinct))}
+        if kinds != {"number"}:
+            return kinds == {"nominal"}
+        return is_identifier(Plain(np.array(column.distinct, dtype=np.float64)))
+    values = column.values
+    if values.dtype.kind not in "iuf" or len(values) < _IDENTIFIER_MIN_ROWS:
+        return False
+    if column.missing is not None:
+        values = values[~column.missing]
+    if values.dtype.kind == "f":
+        # Nearly every column of measurements is settled by its first cells.
+        if (np.floor(values[:64]) < values[:64]).any():
+            return False
+        values = values[np.isfinite(values)]
+        if (np.floor(values) < values).any():
+            return False
+    if len(values) < _IDENTIFIER_MIN_ROWS:
+        return False
+    span = int(values.max()) - int(values.min()) + 1
+    if not _IDENTIFIER_MIN_FILL * span <= len(values) <= span:
+        return False
+    ordered = np.sort(values)
+    return bool((ordered[1:] != ordered[:-1]).all())
+
+
+def _spread(by_code: list[float], column: Coded) -> NDArray[np.float64]:
+    return np.array([*by_code, np.nan])[column.codes]
+
+
+def _seconds(times: NDArray[Any]) -> NDArray[np.float64]:
+    """Whole seconds plus a fraction, so that an instant is the same number in every unit."""
+    whole = times.astype(f"{times.dtype.kind}8[s]")
+    seconds: NDArray[np.float64] = whole.view(np.int64).astype(np.float64)
+    seconds += (times - whole) / np.timedelta64(1, "s")  # NaT gives NaN
+    return seconds
+
+
+def _time_in_seconds(value: Any) -> float:
+    if isinstance(value, np.generic):
+        return float(_seconds(np.array([value]))[0])
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(dt.date(1970, 1, 1), value)
+    if isinstance(value, dt.datetime):
+        value = value - dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc if value.tzinfo else None)
+    elif isinstance(value, dt.date):
+        value = value - dt.date(1970, 1, 1)
+    nanoseconds = value.microseconds * 1000 + getattr(value, "nanoseconds", 0)
+    return float(value.days * 86400 + value.seconds + nanoseconds / 1e9)

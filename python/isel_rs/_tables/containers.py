@@ -1,0 +1,194 @@
+"""One column of any container, as a typed NumPy array or as codes for its distinct values."""
+
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Plain:
+    """Numbers, booleans or times. `missing` marks the gaps that NaN or NaT cannot."""
+
+    values: NDArray[Any]
+    missing: NDArray[np.bool_] | None = None
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Row i holds `distinct[codes[i]]`, or nothing where its code is -1."""
+
+    codes: NDArray[np.integer[Any]]
+    distinct: list[Any]
+    is_category: bool = False
+
+    def first_row(self, code: int) -> int:
+        return int(np.argmax(self.codes == code))
+
+
+Column = Plain | Coded
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A table whose columns are converted only when asked for."""
+
+    n_rows: int
+    names: Sequence[Hashable]
+    column: Callable[[int], Column]
+
+
+def is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index)
+
+
+def is_arrow(data: object) -> bool:
+    arrow = sys.modules.get("pyarrow")
+    return arrow is not None and isinstance(
+        data, arrow.Table | arrow.RecordBatch | arrow.Array | arrow.ChunkedArray
+    )
+
+
+def as_frame(data: Any) -> Frame | None:
+    """A view of a data frame or structured array; None for anything else."""
+    if isinstance(data, np.ndarray):
+        fields = data.dtype.names
+        if fields is None or data.ndim != 1:
+            return None
+        return Frame(len(data), fields, lambda j: from_numpy(data[fields[j]]))
+    if is_pandas(data):
+        # Read directly: narwhals takes neither repeated names nor sparse and object columns.
+        if data.ndim != 2:
+            return None
+        return Frame(len(data), list(data.columns), lambda j: _from_pandas(data.iloc[:, j]))
+    if is_arrow(data) and hasattr(data, "schema"):
+        return Frame(len(data), data.schema.names, lambda j: _from_arrow(data.column(j)))
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"A lazy {type(data).__name__} has no rows yet: collect or compute it.")
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    names = frame.columns
+    return Frame(len(frame), names, lambda j: _from_narwhals(frame.get_column(names[j])))
+
+
+def as_series(data: Any) -> Column | None:
+    """The column that a pandas, Polars or Arrow series holds; None for anything else."""
+    if isinstance(data, np.ndarray):
+        return None
+    if is_pandas(data):
+        return _from_pandas(data)
+    if is_arrow(data):
+        return _from_arrow(data)
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(data, pandas.api.extensions.ExtensionArray):
+        return _from_pandas(pandas.Series(data))
+    series = nw.from_native(data, series_only=True, pass_through=True)
+    return _from_narwhals(series) if isinstance(series, nw.Series) else None
+
+
+def as_array(data: Any) -> NDArray[Any]:
+    """`data` as an array. Lists keep each cell's own type, so that 1.5 beside "a" is a number."""
+    if isinstance(data, np.ma.MaskedArray):
+        return data
+    return np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
+
+
+def from_numpy(values: NDArray[Any]) -> Column:
+    if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind in "biufmM":
+            return Plain(values.data, np.ma.getmaskarray(values))
+        return _from_objects(values.tolist())
+    if values.dtype.kind in "biufcmM":
+        return Plain(values)
+    return _from_objects(values.tolist())
+
+
+def _is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return value is None or (pandas is not None and value is pandas.NA) or bool(value != value)
+
+
+def _from_objects(cells: list[Any]) -> Coded:
+    code_of = dict.fromkeys(cells, -1)
+    distinct = [value for value in code_of if not _is_missing(value)]
+    code_of.update(zip(distinct, range(len(distinct)), strict=True))
+    return Coded(np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), distinct)
+
+
+def _from_pandas(series: Any) -> Column:
+    pandas = sys.modules["pandas"]
+    dtype = series.dtype
+    if isinstance(dtype, pandas.SparseDtype):
+        return from_numpy(np.asarray(series))
+    if isinstance(dtype, pandas.ArrowDtype):
+        return _from_arrow(sys.modules["pyarrow"].array(series))
+    if isinstance(dtype, pandas.PeriodDtype):
+        return Plain(np.asarray(series.array.to_timestamp()))
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return Plain(np.asarray(series.array.tz_convert(None)))
+    if dtype.kind in "biufcmM":
+        if isinstance(dtype, np.dtype):
+            return Plain(series.to_numpy())
+        filled = series.to_numpy(dtype=dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return Plain(filled, np.asarray(series.isna()))
+    codes, distinct = series.factorize()
+    return Coded(codes, distinct.tolist(), isinstance(dtype, pandas.CategoricalDtype))
+
+
+def _from_arrow(array: Any) -> Column:
+    arrow = sys.modules["pyarrow"]
+    is_category = arrow.types.is_dictionary(array.type)
+    if is_category:
+        # Chunks may have dictionaries of their own, with repeats, nulls and unused entries.
+        array = array.cast(array.type.value_type)
+    kind, types = array.type, arrow.types
+    if types.is_nested(kind):
+        raise TypeError(f"its type is {kind}")
+    if types.is_null(kind):
+        return Plain(np.full(len(array), np.nan))
+    if not is_category:
+        if types.is_integer(kind) or types.is_boolean(kind):
+            filled = array.fill_null(False if types.is_boolean(kind) else 0)
+            return Plain(np.asarray(filled), np.asarray(array.is_null()))
+        dated = types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind)
+        if dated or types.is_floating(kind):
+            return Plain(np.asarray(array))
+    if isinstance(array, arrow.ChunkedArray):
+        array = array.combine_chunks()
+    coded = array.dictionary_encode()
+    return _without_nan(
+        np.asarray(coded.indices.fill_null(-1)), coded.dictionary.to_pylist(), is_category
+    )
+
+
+def _without_nan(codes: NDArray[Any], distinct: list[Any], is_category: bool) -> Coded:
+    if not distinct or not isinstance(distinct[0], float):
+        return Coded(codes, distinct, is_category)
+    kept = _from_objects(distinct)
+    return Coded(np.append(kept.codes, -1)[codes], kept.distinct, is_category)
+
+
+def _from_narwhals(series: nw.Series[Any]) -> Column:
+    dtype = series.dtype
+    if dtype.is_nested():
+        raise TypeError(f"its type is {dtype}")
+    if dtype.is_float() or dtype in (nw.Date, nw.Datetime, nw.Duration):
+        return Plain(series.to_numpy())
+    if dtype == nw.Boolean or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):
+        filled = series.fill_null(False if dtype == nw.Boolean else 0)
+        return Plain(filled.to_numpy(), series.is_null().to_numpy())
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return _from_objects(series.to_list())
+    text = series.cast(nw.String)
+    distinct = text.drop_nulls().unique()
+    if len(distinct) == 0:
+        return Coded(np.full(len(text), -1), [], dtype != nw.String)
+    names = distinct.to_list()
+    codes = text.replace_strict(names, range(len(names)), return_dtype=nw.Int64).fill_null(-1)
+    return Coded(codes.to_numpy(), names, dtype != nw.String)

@@ -1,0 +1,257 @@
+"""The caller's X as a table of f64 cells, with what is known of its columns."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from isel_rs._messages import suggestion
+from isel_rs._tables import cells
+from isel_rs._tables.containers import Frame, as_array, as_frame, from_numpy
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How each column was read. Later queries are read in the same way."""
+
+    names: Sequence[Hashable] | None
+    nominal: Mask
+    dates: Mask
+    identifiers: Mask
+    weights: NDArray[np.float64] | None
+    """The given weights, with 0 for an identifier; None if every column has weight 1."""
+
+    def __len__(self) -> int:
+        return len(self.nominal)
+
+    def describe(self, column: int) -> str:
+        return f"column {column if self.names is None else self.names[column]!r}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as the core takes them: NaN is missing, and a nominal cell is its category's key."""
+
+    values: Any
+    """An aligned f32 or f64 array, perhaps the caller's own, or a canonical f64 CSR array."""
+    columns: Columns
+
+    def take(self, rows: NDArray[np.intp]) -> "Table":
+        return replace(self, values=self.values[rows])
+
+
+def read_table(
+    X: Any,
+    categorical_features: Any = "from_dtype",
+    feature_weights: Any = None,
+    *,
+    find_identifiers: bool = True,
+) -> Table:
+    """Convert `X`, copying only if it must.
+
+    Columns of weight 0 need not be readable. Unless weights are given, a data frame's identifier
+    columns get weight 0.
+    """
+    source, names, n_columns = _open(X)
+    marked = _nominal_mask(categorical_features, names, n_columns)
+    weights = _weights(feature_weights, names, n_columns)
+    columns = Columns(
+        names,
+        nominal=np.zeros(n_columns, bool) if marked is None else marked,
+        dates=np.zeros(n_columns, bool),
+        identifiers=np.zeros(n_columns, bool),
+        weights=weights,
+    )
+    search = find_identifiers and names is not None and weights is None
+    values = _convert(source, columns, infer=marked is None, find_identifiers=search)
+    if columns.identifiers.all():
+        return read_table(X, categorical_features, find_identifiers=False)
+    if columns.identifiers.any():
+        columns = replace(columns, weights=np.where(columns.identifiers, 0.0, 1.0))
+    return Table(values, columns)
+
+
+def read_queries(X: Any, fitted: Columns, owner: str) -> Table:
+    """Convert rows that `owner` will compare with a table that was read as `fitted`."""
+    source, names, n_columns = _open(X)
+    if names is not None and fitted.names is not None and list(names) != list(fitted.names):
+        raise ValueError(_names_differ(names, fitted.names))
+    if n_columns != len(fitted):
+        raise ValueError(
+            f"X has {n_columns} features, but {owner} is expecting {len(fitted)} features as input."
+        )
+    columns = replace(fitted, nominal=fitted.nominal.copy(), dates=np.zeros(n_columns, bool))
+    return Table(_convert(source, columns, infer=False, find_identifiers=False), fitted)
+
+
+def _names_differ(names: Sequence[Hashable], fitted: Sequence[Hashable]) -> str:
+    """scikit-learn's wording, which its users and its checks know."""
+    message = "The feature names should match those that were passed during fit.\n"
+    differences = {
+        "unseen at fit time": set(names) - set(fitted),
+        "seen at fit time, yet now missing": set(fitted) - set(names),
+    }
+    for title, different in differences.items():
+        if different:
+            message += f"Feature names {title}:\n"
+            message += "".join(f"- {name}\n" for name in sorted(map(str, different))[:5])
+    if not any(differences.values()):
+        message += "Feature names must be in the same order as they were in fit.\n"
+    return message
+
+
+def _open(X: Any) -> tuple[Any, Sequence[Hashable] | None, int]:
+    frame = None if sparse.issparse(X) else as_frame(X)
+    if frame is not None:
+        source, names, shape = frame, frame.names, (frame.n_rows, len(frame.names))
+    else:
+        source = X if sparse.issparse(X) else as_array(X)
+        names, shape = None, source.shape
+        if not shape:
+            raise TypeError(
+                "X must be an array, a data frame, a sparse matrix or a list of rows, "
+                f"not {type(X).__name__}."
+            )
+    if shape[0] == 0:
+        raise ValueError("X has no rows.")
+    if len(shape) != 2:
+        raise ValueError(_not_a_table(source))
+    if shape[1] == 0:
+        raise ValueError(
+            f"X has no columns: 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
+    return source, names, shape[1]
+
+
+def _not_a_table(array: Any) -> str:
+    if array.ndim == 1 and array.dtype == object and np.ndim(array[0]) == 1:
+        for row, values in enumerate(array):
+            if np.size(values) != len(array[0]):
+                return f"Row {row} of X has {np.size(values)} values; row 0 has {len(array[0])}."
+    return (
+        f"X must have 2 dimensions (rows and columns), but its shape is {array.shape}. "
+        "Reshape your data: X.reshape(-1, 1) is one column, and X.reshape(1, -1) one row."
+    )
+
+
+def _convert(source: Any, columns: Columns, *, infer: bool, find_identifiers: bool) -> Any:
+    """The cells of `source`. What is found out about the columns is written to their masks."""
+    if not isinstance(source, Frame):
+        if source.dtype.kind == "c":
+            raise ValueError("X holds complex numbers. Complex data not supported.")
+        if sparse.issparse(source):
+            return _canonical_csr(source)
+        array, letter = source, source.dtype.kind
+        if infer and letter == "b":
+            columns.nominal[:] = True
+        is_plain = letter in "bf" or (letter in "iu" and not columns.nominal.any())
+        if is_plain and not isinstance(array, np.ma.MaskedArray):
+            fits_f32 = array.dtype.itemsize <= (4 if letter == "f" else 2)
+            return np.require(array, np.float32 if fits_f32 else np.float64, "A")
+        source = Frame(len(array), range(array.shape[1]), lambda j: from_numpy(array[:, j]))
+
+    values = np.zeros((source.n_rows, len(columns)), order="F")
+    for j in range(len(columns)):
+        if columns.weights is not None and columns.weights[j] == 0:
+            columns.nominal[j] = False
+            continue
+        with _naming(columns, j):
+            column = source.column(j)
+            if find_identifiers and cells.is_identifier(column):
+                columns.identifiers[j], columns.nominal[j] = True, False
+                continue
+            if infer:
+                columns.nominal[j] = cells.kind_of(column) == "nominal"
+            if columns.nominal[j]:
+                values[:, j] = cells.as_keys(column)
+            else:
+                values[:, j] = cells.as_numbers(column)
+                columns.dates[j] = cells.holds_times(column)
+    return values
+
+
+@contextmanager
+def _naming(columns: Columns, column: int) -> Iterator[None]:
+    try:
+        yield
+    except cells.CellError as error:
+        raise ValueError(f"In X, {columns.describe(column)} {error}.") from None
+    except TypeError as error:
+        raise TypeError(
+            f"In X, {columns.describe(column)} cannot be compared ({error}): each cell of the "
+            "argument must be a string, a number, a boolean or a date. Drop the column, or give "
+            "it weight 0 in feature_weights."
+        ) from error
+
+
+def _canonical_csr(matrix: Any) -> Any:
+    csr = sparse.csr_array(matrix, dtype=np.float64)
+    if not csr.has_canonical_format:
+        csr = csr.copy()  # the arrays may still be the caller's
+        csr.sum_duplicates()
+    return csr
+
+
+def _position(key: Any, names: Sequence[Hashable] | None, n_columns: int, option: str) -> int:
+    if isinstance(key, int | np.integer) and not isinstance(key, bool):
+        if not -n_columns <= key < n_columns:
+            raise ValueError(f"{option} names column {key}, but X has {n_columns} columns.")
+        return int(key)
+    if names is None:
+        raise ValueError(f"{option} names column {key!r}, but X has no column names.")
+    if key not in names:
+        raise ValueError(f"{option} names column {key!r}, which X lacks.{suggestion(key, names)}")
+    if names.count(key) > 1:
+        raise ValueError(f"{option} names column {key!r}, but X has several of that name.")
+    return names.index(key)
+
+
+def _nominal_mask(option: Any, names: Sequence[Hashable] | None, n_columns: int) -> Mask | None:
+    if isinstance(option, str) and option == "from_dtype":
+        return None
+    if isinstance(option, str) or not (option is None or np.iterable(option)):
+        raise ValueError(
+            'categorical_features must be "from_dtype", or a list of column indices, of names '
+            f"or of one boolean per column; got {option!r}."
+        )
+    keys = [] if option is None else list(option)
+    if keys and all(isinstance(key, cells.BOOLEANS) for key in keys):
+        if len(keys) != n_columns:
+            raise ValueError(
+                f"categorical_features has {len(keys)} booleans, but X has {n_columns} columns."
+            )
+        return np.array(keys, bool)
+    mask = np.zeros(n_columns, bool)
+    mask[[_position(key, names, n_columns, "categorical_features") for key in keys]] = True
+    return mask
+
+
+def _weights(
+    option: Any, names: Sequence[Hashable] | None, n_columns: int
+) -> NDArray[np.float64] | None:
+    if option is None or (isinstance(option, str) and option == "select"):
+        return None
+    if names is not None and hasattr(option, "to_dict") and set(option.keys()) <= set(names):
+        option = option.to_dict()  # a pandas Series indexed by column name, in any order
+    if isinstance(option, Mapping):
+        given, option = option, [1.0] * n_columns
+        for key, weight in given.items():
+            option[_position(key, names, n_columns, "feature_weights")] = weight
+    try:
+        weights = np.array(option, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(
+            'feature_weights must be None, "select", one number per column, or a dict of '
+            f"numbers by column; got {option!r}."
+        ) from None
+    if weights.shape != (n_columns,):
+        raise ValueError(
+            f"feature_weights has shape {weights.shape}, but X has {n_columns} columns."
+        )
+    return weights

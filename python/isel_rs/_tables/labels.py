@@ -1,0 +1,153 @@
+"""The caller's y as class codes."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from isel_rs._messages import listing, suggestion
+from isel_rs._tables.cells import BOOLEANS, as_numbers
+from isel_rs._tables.containers import (
+    Coded,
+    Column,
+    Plain,
+    as_array,
+    as_frame,
+    as_series,
+    from_numpy,
+)
+
+_NOT_ONE_HOT = (
+    "Multilabel and multioutput targets are not supported. y must be one column of labels, "
+    "or one-hot, with a single 1 in each row"
+)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labelled row i is of class `classes[codes[i]]`."""
+
+    codes: NDArray[np.uint32]
+    classes: NDArray[Any]
+    """The labels that occur, sorted if they can be. One-hot classes are column positions."""
+    labelled: NDArray[np.intp] | None
+    """The caller's rows that `codes` describes; None if every row has a label."""
+    n_rows: int
+    one_hot_width: int | None = None
+
+    def code_of(self, label: Any, option: str) -> int:
+        """The code of a label that the caller gave as (part of) `option`."""
+        known = self.classes.tolist() if self.classes.dtype.kind not in "mM" else list(self.classes)
+        if label not in known:
+            raise ValueError(
+                f"{option} names the class {label!r}, but the classes of y are "
+                f"{listing(known)}.{suggestion(label, known)}"
+            )
+        return int(known.index(label))
+
+
+def read_labels(y: Any, unlabelled: str = "error") -> Labels:
+    """Convert labels of any kind, in any container, or one-hot rows."""
+    if not isinstance(unlabelled, str) or unlabelled not in ("error", "keep", "drop"):
+        raise ValueError(f'unlabelled must be "error", "keep" or "drop"; got {unlabelled!r}.')
+    try:
+        column, width = _open(y)
+    except TypeError as error:
+        raise TypeError(f"y must hold one class label for each row: {error}.") from error
+    classes, codes, missing = _coded(column) if isinstance(column, Coded) else _plain(column)
+    if not missing.any():
+        return Labels(codes, classes, None, len(missing), width)
+    if unlabelled == "error":
+        rows = np.flatnonzero(missing)
+        raise ValueError(
+            f"y has a missing label (None or NaN) in row{'s' * (len(rows) > 1)} {listing(rows)}. "
+            'Pass unlabelled="keep" or unlabelled="drop" to keep or drop such rows without '
+            "letting them vote."
+        )
+    if missing.all():
+        raise ValueError("Every label in y is missing.")
+    return Labels(codes, classes, np.flatnonzero(~missing), len(missing), width)
+
+
+def _open(y: Any) -> tuple[Column, int | None]:
+    if y is None:
+        raise ValueError("Selection requires y to be passed, but the target y is None.")
+    if sparse.issparse(y):
+        y = y.toarray()
+    frame = as_frame(y)
+    if frame is not None:
+        if len(frame.names) == 1:
+            return frame.column(0), None
+        try:
+            y = np.column_stack([as_numbers(frame.column(j)) for j in range(len(frame.names))])
+        except ValueError:
+            raise ValueError(f"{_NOT_ONE_HOT}; it has {len(frame.names)} columns.") from None
+    elif (series := as_series(y)) is not None:
+        return series, None
+    array = as_array(y)
+    if array.ndim == 0:
+        raise TypeError(f"got {type(y).__name__} {y!r:.60}")
+    if array.ndim == 1 or array.shape[1:] == (1,):
+        return from_numpy(array.reshape(-1)), None
+    if array.ndim != 2 or array.shape[1] == 0:
+        raise ValueError(f"{_NOT_ONE_HOT}; its shape is {array.shape}.")
+    ones = array == 1
+    counts = ones.sum(axis=1)
+    is_blank = (array == 0) | (array != array)
+    wrong = (counts > 1) | ~(ones | is_blank).all(axis=1)
+    if wrong.any():
+        raise ValueError(f"{_NOT_ONE_HOT}; row {wrong.argmax()} is not.")
+    return Plain(ones.argmax(axis=1), counts == 0), array.shape[1]
+
+
+_Encoded = tuple[NDArray[Any], NDArray[np.uint32], NDArray[np.bool_]]
+
+
+def _plain(column: Plain) -> _Encoded:
+    values = column.values
+    missing = values != values
+    if column.missing is not None:
+        missing |= column.missing
+    present = values[~missing]
+    classes = np.unique(present)
+    _refuse_continuous(classes, values)
+    return classes, np.searchsorted(classes, present).astype(np.uint32), missing
+
+
+def _coded(column: Coded) -> _Encoded:
+    distinct = column.distinct
+    order = list(range(len(distinct)))
+    with suppress(TypeError):  # labels of several types stay in their order of appearance
+        order = sorted(order, key=distinct.__getitem__)
+    classes = _typed([distinct[code] for code in order])
+    missing = column.codes < 0
+    codes = np.argsort(order).astype(np.uint32)[column.codes[~missing]]
+    if not column.is_category and classes.dtype.kind in "fc":
+        _refuse_continuous(classes, np.array([*distinct, np.nan])[column.codes])
+    return classes, codes, missing
+
+
+def _typed(labels: list[Any]) -> NDArray[Any]:
+    """An array of numbers if that changes no label, as scikit-learn's metrics need."""
+    if all(isinstance(label, (int, float, complex, np.number, *BOOLEANS)) for label in labels):
+        numbers = np.array(labels)
+        if numbers.tolist() == labels:
+            return numbers
+    return np.fromiter(labels, object, len(labels))
+
+
+def _refuse_continuous(classes: NDArray[Any], values: NDArray[Any]) -> None:
+    if classes.dtype.kind == "c":
+        raise ValueError("y holds complex numbers. Complex data not supported.")
+    if classes.dtype.kind != "f":
+        return
+    odd = classes[np.isinf(classes) | (np.floor(classes) != classes)]
+    if len(odd):
+        row = int(np.isin(values, odd).argmax())
+        raise ValueError(
+            f"Unknown label type: continuous. y holds {values[row]} in row {row}, but selection "
+            "needs classes. If these are classes, pass them as text or as a category."
+        )

@@ -1,0 +1,27 @@
+"""Rows of the caller's data, in the caller's container."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from isel_rs._tables.containers import is_arrow, is_pandas
+
+
+def take_rows(data: Any, rows: NDArray[np.intp]) -> Any:
+    """A copy of those rows, with the container, index, names, types and values unchanged."""
+    if isinstance(data, np.ndarray):
+        return data[rows]
+    if sparse.issparse(data):
+        return data.tocsr()[rows].asformat(data.format)
+    if isinstance(data, list | tuple | range):
+        taken = [data[row] for row in rows.tolist()]
+        return tuple(taken) if isinstance(data, tuple) else taken
+    if is_pandas(data) or is_arrow(data) or type(data).__module__.startswith("pandas"):
+        return data.take(rows)
+    wrapped = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.DataFrame | nw.Series):
+        return wrapped[rows].to_native()
+    return np.asarray(data)[rows]
