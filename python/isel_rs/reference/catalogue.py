@@ -1,0 +1,153 @@
+"""The methods by name, and how one is run on plain arrays."""
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import (
+    atisa,
+    condensation,
+    editing,
+    evolution,
+    fuzzy_rough,
+    hit_miss,
+    ib3,
+    local_sets,
+    pop,
+    pruning,
+    reconsistent,
+    sampling,
+)
+from .arrays import Indices, Mask
+from .generator import Generator
+from .safeguards import keep_whole, restore_small_classes, spared_rows
+from .training_set import TrainingSet
+
+Stage: TypeAlias = tuple[str, Mapping[str, Any]]
+"""A method's name and its own parameters."""
+
+EDITING: dict[str, Callable[..., Mask]] = {
+    "ENN": editing.enn,
+    "RENN": editing.renn,
+    "AllKNN": editing.all_knn,
+    "MENN": editing.menn,
+    "RNG": editing.rng,
+    "MoCS": editing.mocs,
+    "TomekLinks": editing.tomek_links,
+    "NCR": editing.ncr,
+    "LSSm": editing.lssm,
+    "FRIS": fuzzy_rough.fris,
+    "FRPS": fuzzy_rough.frps,
+}
+
+METHODS: dict[str, Callable[..., Mask]] = EDITING | {
+    "ATISA1": atisa.atisa1,
+    "ATISA2": atisa.atisa2,
+    "ATISA3": atisa.atisa3,
+    "ICIS": local_sets.icis,
+    "IISDC": local_sets.iisdc,
+    "CNN": condensation.cnn,
+    "RNN": condensation.rnn,
+    "MCNN": condensation.mcnn,
+    "FCNN": condensation.fcnn,
+    "MSS": condensation.mss,
+    "POP": pop.pop,
+    "Reconsistent": reconsistent.reconsistent,
+    "OSS": condensation.oss,
+    "IB3": ib3.ib3,
+    "DROP3": pruning.drop3,
+    "ICF": local_sets.icf,
+    "HMNEI": hit_miss.hmnei,
+    "CCIS": hit_miss.ccis,
+    "CPruner": pruning.cpruner,
+    "LSBo": local_sets.lsbo,
+    "RMHC": sampling.rmhc,
+    "GGA": evolution.gga,
+    "CHC": evolution.chc,
+    "SSMA": evolution.ssma,
+    "RandomSelector": sampling.random_selector,
+}
+
+WITHOUT_ADD_BACK = {*EDITING, "OSS", "RandomSelector"}
+
+
+def argument_names(method: str) -> list[str]:
+    """The arguments of a method's function."""
+    if method not in METHODS:
+        raise ValueError(f"the reference has no {method}; it has {', '.join(METHODS)} and Chain")
+    return list(inspect.signature(METHODS[method]).parameters)
+
+
+def parameter_names(method: str) -> list[str]:
+    """A method's own parameters."""
+    return [name for name in argument_names(method) if name not in ("T", "random")]
+
+
+def flatten(method: str, parameters: Mapping[str, Any]) -> list[Stage]:
+    """The stages that a method stands for: itself, unless it is a chain."""
+    if method != "Chain":
+        return [(method, parameters)]
+    return [stage for inner in parameters["selectors"] for stage in flatten(*inner)]
+
+
+def run(
+    T: TrainingSet,
+    stages: Sequence[Stage],
+    *,
+    seed: int = 0,
+    sampling_strategy: str | Iterable[Hashable] = "all",
+    min_per_class: int = 1,
+) -> Indices:
+    """Run the stages in turn, then the safeguards. Return ascending positions in the input."""
+    S = T.everything
+    for method, parameters in stages:
+        draws = {"random": Generator(seed)} if "random" in argument_names(method) else {}
+        if len(T.classes(S)) > 1:
+            S[S.copy()] = METHODS[method](T.restricted_to(S), **draws, **parameters)
+    add_back = any(method not in WITHOUT_ADD_BACK for method, _ in stages)
+    S = keep_whole(T, S, spared_rows(T, sampling_strategy), add_back)
+    return np.sort(T.positions[restore_small_classes(T, S, min_per_class)])
+
+
+def select_arrays(
+    method: str,
+    X: ArrayLike,
+    y: Iterable[Hashable],
+    *,
+    metric: str = "euclidean",
+    scale: str | None = "auto",
+    nominal: ArrayLike | None = None,
+    feature_weights: ArrayLike | None = None,
+    row_order: str = "canonical",
+    seed: int = 0,
+    sampling_strategy: str | Iterable[Hashable] = "all",
+    min_per_class: int = 1,
+    **parameters: Any,
+) -> Indices:
+    """The rows that `method` keeps of plain arrays, in ascending order.
+
+    `method` is a selector's class name, and `parameters` are its own. `X` holds floats: NaN is
+    missing, and the columns in the mask `nominal` hold category keys. `"Chain"` takes
+    `selectors`, a list of `(method, parameters)` pairs.
+
+    >>> select_arrays("TomekLinks", [[0], [0], [5], [6], [10], [11]], "abaabb").tolist()
+    [2, 3, 4, 5]
+    """
+    T = TrainingSet.fit(
+        X,
+        y,
+        row_order=row_order,
+        metric=metric,
+        scale=scale,
+        nominal=nominal,
+        feature_weights=feature_weights,
+    )
+    if len(T.classes()) < 2:
+        raise ValueError("y has one class only, and selection needs at least two")
+    stages = flatten(method, parameters)
+    return run(
+        T, stages, seed=seed, sampling_strategy=sampling_strategy, min_per_class=min_per_class
+    )

@@ -1,0 +1,44 @@
+"""POP: it keeps the rows at which the class changes along some column."""
+
+import numpy as np
+
+from .arrays import Floats, Indices, Mask
+from .geometry import NominalColumn
+from .training_set import TrainingSet
+
+
+def equal_value_groups(values: Floats) -> list[Indices]:
+    """The rows that hold each value, by increasing value; missing ones are left out."""
+    return [np.flatnonzero(values == value) for value in np.unique(values[~np.isnan(values)])]
+
+
+def ordered_projection(values: Floats, y: Indices) -> Indices:
+    """The rows by increasing value, equal values arranged so that the class seldom changes."""
+    blocks = equal_value_groups(values)
+    order: list[int] = []
+    for b, block in enumerate(blocks):
+        classes = sorted(set(y[block].tolist()))
+        following = y[blocks[b + 1]] if b + 1 < len(blocks) else y[:0]
+        first = [c for c in classes if order and c == y[order[-1]]]
+        last = [c for c in classes if c not in first and c in following][:1]
+        between = [c for c in classes if c not in first + last]
+        for c in first + between + last:
+            order.extend(block[y[block] == c])
+    return np.array(order, dtype=np.intp)
+
+
+def pop(T: TrainingSet, nominal_ties: str = "first") -> Mask:
+    """Remove the rows that are weak in every column."""
+    if T.geometry.metric == "precomputed":
+        raise ValueError("POP reads columns, so it cannot be used with metric='precomputed'")
+    nominal = [c.index for c in T.geometry.columns if isinstance(c, NominalColumn)]
+    weakness = np.zeros(T.n, dtype=np.intp)
+    for a in np.setdiff1d(T.geometry.in_use, nominal).tolist():
+        order = ordered_projection(T.cells[:, a], T.y)
+        y = T.y[order]
+        weakness[order[1:-1]] += (y[:-2] == y[1:-1]) & (y[1:-1] == y[2:])
+    for a in nominal:
+        for group in equal_value_groups(T.cells[:, a]):
+            least = group[weakness[group] == weakness[group].min()]
+            weakness[np.setdiff1d(group, least if nominal_ties == "all" else least[:1])] += 1
+    return weakness != len(T.geometry.columns)
