@@ -30,7 +30,7 @@ def hmn_pass(T: TrainingSet, A: Mask, epsilon: float) -> Mask:
 
     w = in_own_class(A) / max(A.sum(), 1)
     flagged = w * miss + epsilon > (1 - w) * hit
-    excused = (in_own_class(A & ~flagged) < 4) | ((c > 3) & (miss < c / 2))
+    excused = (in_own_class(A & ~flagged) < 4) | ((c > 3) & (miss < c // 2))
     return np.asarray(A & (~flagged | (excused & (hit + miss > 0)) | (hit >= in_own_class(A) / 4)))
 
 
