@@ -1,0 +1,107 @@
+//! Classes, numbered so that nothing depends on what the caller named them.
+
+use rustc_hash::FxHashMap;
+
+use super::Row;
+
+/// A class's number. Classes are numbered by their first row, so the lowest label is the lowest number.
+pub type Class = u32;
+
+/// The class of each row.
+#[derive(Clone, Debug)]
+pub struct Labels {
+    classes: Vec<Class>,
+    sizes: Vec<usize>,
+    codes: Vec<u32>,
+}
+
+impl Labels {
+    /// Numbers the caller's class codes by first appearance.
+    pub fn new(codes: impl IntoIterator<Item = u32>) -> Self {
+        let mut labels = Self {
+            classes: Vec::new(),
+            sizes: Vec::new(),
+            codes: Vec::new(),
+        };
+        let mut numbers = FxHashMap::default();
+        labels.classes = (codes.into_iter())
+            .map(|code| {
+                let class = *numbers.entry(code).or_insert_with(|| {
+                    labels.codes.push(code);
+                    labels.sizes.push(0);
+                    labels.codes.len() as Class - 1
+                });
+                labels.sizes[class as usize] += 1;
+                class
+            })
+            .collect();
+        labels
+    }
+
+    /// The class of a row.
+    #[inline]
+    pub fn of(&self, row: Row) -> Class {
+        self.classes[row as usize]
+    }
+
+    /// The class of every row.
+    pub fn classes(&self) -> &[Class] {
+        &self.classes
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// The number of classes.
+    pub fn n_classes(&self) -> usize {
+        self.sizes.len()
+    }
+
+    /// The number of rows in each class.
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    /// The caller's code for a class.
+    pub fn code(&self, class: Class) -> u32 {
+        self.codes[class as usize]
+    }
+
+    /// The class that the caller knows by `code`, if it occurs.
+    pub fn class_with_code(&self, code: u32) -> Option<Class> {
+        self.codes
+            .iter()
+            .position(|&known| known == code)
+            .map(|class| class as Class)
+    }
+
+    /// The smallest class; the lowest on a tie.
+    pub fn minority(&self) -> Class {
+        (0..self.sizes.len())
+            .min_by_key(|&class| self.sizes[class])
+            .unwrap_or(0) as Class
+    }
+
+    /// The largest class; the lowest on a tie.
+    pub fn majority(&self) -> Class {
+        (0..self.sizes.len())
+            .rev()
+            .max_by_key(|&class| self.sizes[class])
+            .unwrap_or(0) as Class
+    }
+
+    /// Splits `rows` into one list for each class, keeping their order.
+    pub fn by_class(&self, rows: &[Row]) -> Vec<Vec<Row>> {
+        let mut groups = vec![Vec::new(); self.n_classes()];
+        rows.iter()
+            .for_each(|&row| groups[self.of(row) as usize].push(row));
+        groups
+    }
+
+    /// The labels of `rows`, numbered afresh.
+    pub fn restrict(&self, rows: &[Row]) -> Self {
+        Self::new(rows.iter().map(|&row| self.code(self.of(row))))
+    }
+}

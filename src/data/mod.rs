@@ -1,0 +1,22 @@
+//! Checked features and labels, scaling, and the working order.
+
+mod exact_sum;
+mod geometry;
+mod labels;
+mod matrix;
+mod options;
+mod order;
+mod statistics;
+mod table;
+
+pub(crate) use exact_sum::ExactSum;
+pub use geometry::Geometry;
+pub use labels::{Class, Labels};
+pub(crate) use matrix::{Cells, Matrix};
+pub use options::{DistanceOptions, FeatureWeights, Metric, RowOrder, Scale};
+pub(crate) use order::{content_hash, working_order};
+pub(crate) use statistics::category_bits;
+pub use table::Table;
+
+/// A position in the working order. Methods know rows by nothing else.
+pub type Row = u32;

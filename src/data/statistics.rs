@@ -1,0 +1,136 @@
+//! What a geometry needs to know about whole columns.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::{Cells, ExactSum, Labels, Matrix};
+
+/// The values present in a column.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub min: f64,
+    pub max: f64,
+    pub missing: usize,
+}
+
+impl Extent {
+    const EMPTY: Self = Self {
+        min: f64::INFINITY,
+        max: f64::NEG_INFINITY,
+        missing: 0,
+    };
+
+    #[inline]
+    fn include(&mut self, x: f64) {
+        self.min = if x < self.min { x } else { self.min };
+        self.max = if x > self.max { x } else { self.max };
+        self.missing += usize::from(x.is_nan());
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+        self.missing += other.missing;
+    }
+
+    /// 0 if every value is missing.
+    pub fn range(&self) -> f64 {
+        (self.max - self.min).max(0.0)
+    }
+
+    /// Whether the column can tell any two rows apart.
+    pub fn varies(&self) -> bool {
+        self.min < self.max || (self.min == self.max && self.missing > 0)
+    }
+}
+
+/// A category's key as an integer, with −0 as 0.
+pub(crate) fn category_bits(key: f64) -> u64 {
+    (key + 0.0).to_bits()
+}
+
+impl Matrix {
+    pub(crate) fn extents(&self) -> Vec<Extent> {
+        let mut extents = self.fold_columns(&Extent::EMPTY, |e, _, x| e.include(x), Extent::merge);
+        self.for_each_unstored(|column, _| extents[column].include(0.0));
+        extents
+    }
+
+    /// For each column, the sum of `term(column, value)` over the values present.
+    pub(crate) fn column_sums(&self, term: impl Fn(usize, f64) -> f64 + Sync) -> Vec<ExactSum> {
+        let add = |sum: &mut ExactSum, column, x: f64| {
+            if !x.is_nan() {
+                sum.add(term(column, x));
+            }
+        };
+        let mut sums = self.fold_columns(&ExactSum::default(), add, ExactSum::merge);
+        self.for_each_unstored(|column, zeros| sums[column].add_repeated(term(column, 0.0), zeros));
+        sums
+    }
+
+    /// How often each (category bits, class) occurs in a column.
+    pub(crate) fn category_counts(
+        &self,
+        column: usize,
+        labels: &Labels,
+    ) -> BTreeMap<(u64, u32), usize> {
+        let mut counts = BTreeMap::new();
+        for (row, &class) in labels.classes().iter().enumerate() {
+            let key = self.row(row).get(column);
+            if !key.is_nan() {
+                *counts.entry((category_bits(key), class)).or_default() += 1;
+            }
+        }
+        counts
+    }
+
+    fn fold_columns<T: Clone + Send + Sync>(
+        &self,
+        empty: &T,
+        add: impl Fn(&mut T, usize, f64) + Sync,
+        merge: impl Fn(&mut T, &T) + Sync,
+    ) -> Vec<T> {
+        // Each part costs a state for every column, which only dense rows pay back.
+        let parts = if self.as_dense().is_some() {
+            rayon::current_num_threads()
+        } else {
+            1
+        };
+        let fold = |mut states: Vec<T>, row| {
+            match self.row(row) {
+                Cells::Dense(cells) => {
+                    states
+                        .iter_mut()
+                        .zip(cells)
+                        .enumerate()
+                        .for_each(|(a, (s, &x))| add(s, a, x));
+                }
+                cells @ Cells::Sparse(..) => cells.for_each(|a, x| add(&mut states[a], a, x)),
+            }
+            states
+        };
+        (0..self.len)
+            .into_par_iter()
+            .with_min_len((self.len / parts).max(1024))
+            .fold(|| vec![empty.clone(); self.width], fold)
+            .reduce_with(|mut states, others| {
+                states
+                    .iter_mut()
+                    .zip(&others)
+                    .for_each(|(state, other)| merge(state, other));
+                states
+            })
+            .unwrap_or_default()
+    }
+
+    /// Visits each column that has implicit zeros, with their number.
+    fn for_each_unstored(&self, mut visit: impl FnMut(usize, usize)) {
+        if self.as_dense().is_none() {
+            let stored = self.fold_columns(&0, |count, _, _| *count += 1, |a, b| *a += b);
+            for (column, &count) in stored.iter().enumerate().filter(|&(_, &n)| n < self.len) {
+                visit(column, self.len - count);
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Exact ranks from one row to many, with one lane for each of the many.
+//!
+//! Each lane does the definition's own operations in the definition's order, so the result equals
+//! [`Points::rank`] bit for bit.
+
+use super::column::Column;
+use super::points::cosine_rank;
+use super::{Points, Rank, Simd};
+use crate::Metric;
+use crate::data::{Cells, Row};
+
+/// Rows in a group: enough independent sums to hide the latency of an addition.
+const GROUP: usize = 32;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Strip([f64; GROUP]);
+
+/// A list of rows, packed column by column. It can grow and shrink like a `Vec`.
+#[derive(Clone, Debug)]
+pub(crate) struct Panel<'a> {
+    points: &'a Points,
+    simd: Simd,
+    rows: Vec<Row>,
+    /// For each group of rows, one strip for each column. Empty for sparse or precomputed points.
+    strips: Vec<Strip>,
+    width: usize,
+}
+
+impl<'a> Panel<'a> {
+    pub fn new(points: &'a Points, simd: Simd, rows: &[Row]) -> Self {
+        let width = if points.is_dense() { points.width() } else { 0 };
+        let strips = Vec::with_capacity(rows.len().div_ceil(GROUP) * width);
+        let mut panel = Self {
+            points,
+            simd,
+            rows: Vec::with_capacity(rows.len()),
+            strips,
+            width,
+        };
+        rows.iter().for_each(|&row| panel.push(row));
+        panel
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    pub fn push(&mut self, row: Row) {
+        self.rows.push(row);
+        self.strips.resize(
+            self.rows.len().div_ceil(GROUP) * self.width,
+            Strip([0.0; GROUP]),
+        );
+        self.store(self.rows.len() - 1);
+    }
+
+    /// Removes the row at a position, and moves the last row there.
+    pub fn swap_remove(&mut self, position: usize) {
+        self.rows.swap_remove(position);
+        if position < self.rows.len() {
+            self.store(position);
+        }
+    }
+
+    fn store(&mut self, position: usize) {
+        let strips = &mut self.strips[position / GROUP * self.width..][..self.width];
+        for (strip, &x) in strips
+            .iter_mut()
+            .zip(self.points.row(self.rows[position]).values())
+        {
+            strip.0[position % GROUP] = x;
+        }
+    }
+
+    /// Replaces `ranks` with the rank from `row` to each of the panel's rows, itself included.
+    pub fn ranks_from(&self, row: Row, ranks: &mut Vec<Rank>) {
+        let points = self.points;
+        if self.width == 0 {
+            ranks.clear();
+            ranks.extend(self.rows.iter().map(|&other| points.rank(row, other)));
+            return;
+        }
+        let add = |sum: f64, term: f64| sum + term;
+        match points.metric {
+            Metric::Manhattan => self.fold::<false>(row, ranks, add),
+            Metric::Cosine => self.cosines(row, ranks),
+            _ => self.fold::<true>(row, ranks, add),
+        }
+    }
+
+    /// Replaces `largest` with the largest δ of any column, between `row` and each of the rows.
+    /// Not for cosine or precomputed.
+    pub fn largest_deltas_from(&self, row: Row, largest: &mut Vec<Rank>) {
+        let larger = |a: f64, b: f64| if b > a { b } else { a };
+        if self.width > 0 {
+            return self.fold::<true>(row, largest, larger);
+        }
+        largest.clear();
+        largest.extend(self.rows.iter().map(|&other| {
+            let mut most = 0.0;
+            self.points
+                .for_each_delta(row, other, |delta| most = larger(most, delta));
+            Rank(most)
+        }));
+    }
+
+    fn fold<const SQUARED: bool>(
+        &self,
+        row: Row,
+        out: &mut Vec<Rank>,
+        combine: impl Fn(f64, f64) -> f64 + Copy,
+    ) {
+        let columns = &self.points.columns[..];
+        let power = |t: f64| if SQUARED { t * t } else { t.abs() };
+        if let Some(factors) = self.points.plain_factors.as_deref() {
+            return self.by_strip(
+                row,
+                out,
+                #[inline(always)]
+                |sums, a, x, strip| {
+                    let factor = factors[a];
+                    update(sums, strip, |sum, y| combine(sum, power((x - y) * factor)));
+                },
+            );
+        }
+        self.by_strip(
+            row,
+            out,
+            #[inline(always)]
+            |sums, a, x, strip| match columns[a] {
+                // Rebuilt by value, so that the match is settled outside the loop over lanes.
+                Column::Numeric { factor, missing } => update(sums, strip, |sum, y| {
+                    combine(
+                        sum,
+                        Column::Numeric { factor, missing }.term::<SQUARED>(x, y),
+                    )
+                }),
+                Column::Nominal { weight } => {
+                    let term = power(weight);
+                    update(sums, strip, |sum, y| {
+                        combine(sum, if x == y { 0.0 } else { term })
+                    });
+                }
+                ref column @ Column::Profiled(_) => {
+                    update(sums, strip, |sum, y| {
+                        combine(sum, column.term::<SQUARED>(x, y))
+                    });
+                }
+            },
+        );
+    }
+
+    fn cosines(&self, row: Row, ranks: &mut Vec<Rank>) {
+        self.by_strip(
+            row,
+            ranks,
+            #[inline(always)]
+            |sums, _, x, strip| update(sums, strip, |sum, y| sum + x * y),
+        );
+        let squares = &self.points.squares;
+        for (rank, &other) in ranks.iter_mut().zip(&self.rows) {
+            *rank = cosine_rank(rank.0, squares[row as usize] * squares[other as usize]);
+        }
+    }
+
+    #[inline(always)]
+    fn by_strip(
+        &self,
+        row: Row,
+        out: &mut Vec<Rank>,
+        step: impl Fn(&mut [f64; GROUP], usize, f64, &Strip),
+    ) {
+        let Cells::Dense(cells) = self.points.row(row) else {
+            return;
+        };
+        out.resize(self.rows.len().next_multiple_of(GROUP), Rank::ZERO);
+        let (targets, _) = bytemuck::cast_slice_mut::<Rank, f64>(out).as_chunks_mut::<GROUP>();
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for (target, strips) in targets.iter_mut().zip(self.strips.chunks_exact(self.width))
+                {
+                    let mut sums = [0.0; GROUP];
+                    for (a, (&x, strip)) in cells.iter().zip(strips).enumerate() {
+                        step(&mut sums, a, x, strip);
+                    }
+                    *target = sums;
+                }
+            },
+        );
+        out.truncate(self.rows.len());
+    }
+}
+
+#[inline(always)]
+fn update(sums: &mut [f64; GROUP], strip: &Strip, next: impl Fn(f64, f64) -> f64) {
+    for (sum, &y) in sums.iter_mut().zip(&strip.0) {
+        *sum = next(*sum, y);
+    }
+}

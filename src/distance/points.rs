@@ -1,0 +1,297 @@
+//! Rows in a fitted geometry, and the one exact definition of the distance between them.
+
+use std::sync::Arc;
+
+use super::Rank;
+use super::column::Column;
+use crate::data::{Cells, Matrix, Row};
+use crate::{Error, Geometry, Metric, Result, Table};
+
+/// How far a precomputed matrix may be from symmetric, relative to its largest entry.
+const ASYMMETRY: f64 = 1e-5;
+
+/// The columns in use of some rows. Under cosine the cells are already scaled.
+#[derive(Clone, Debug)]
+pub(crate) struct Points {
+    pub(super) cells: Matrix,
+    pub(super) columns: Arc<[Column]>,
+    pub(super) metric: Metric,
+    /// Every column's factor, if all are numeric and no value is missing.
+    pub(super) plain_factors: Option<Arc<[f64]>>,
+    /// Under cosine, each row's dot product with itself.
+    pub(super) squares: Vec<f64>,
+}
+
+impl Points {
+    /// The chosen rows of each table in turn. Precomputed distances are one table, taken whole.
+    pub fn new(geometry: &Geometry, parts: &[(&Table, &[Row])]) -> Result<Self> {
+        let metric = geometry.metric;
+        let columns: Arc<[Column]> = Column::all_of(geometry).into();
+        let profiled = columns
+            .iter()
+            .any(|column| matches!(column, Column::Profiled(_)));
+        let mut cells = if metric == Metric::Precomputed {
+            symmetric(parts[0].0)?
+        } else {
+            let parts: Vec<_> = parts
+                .iter()
+                .map(|&(table, rows)| (&table.cells, rows))
+                .collect();
+            Matrix::gather(&parts, &geometry.columns, profiled)?
+        };
+        if profiled {
+            cells.rewrite(|_, row| {
+                for (cell, column) in row.iter_mut().zip(columns.iter()) {
+                    if let Column::Profiled(profiles) = column {
+                        *cell = profiles.cell(*cell);
+                    }
+                }
+            });
+        }
+        if metric == Metric::Cosine {
+            cells.rewrite(|at, row| scale_for_cosine(&geometry.factors, at, row));
+        }
+        let has_missing = |row: &[f64]| row.iter().fold(false, |any, x| any | x.is_nan());
+        let complete = match cells.as_dense() {
+            Some(values) => !has_missing(values),
+            None => !(0..cells.len).any(|row| has_missing(cells.row(row).values())),
+        };
+        let plain = complete && !geometry.nominal.contains(&true) && metric != Metric::Precomputed;
+        let plain_factors = plain.then(|| geometry.factors.as_slice().into());
+        Ok(Self {
+            cells,
+            columns,
+            metric,
+            plain_factors,
+            squares: Vec::new(),
+        }
+        .with_squares())
+    }
+
+    fn with_squares(mut self) -> Self {
+        if self.metric == Metric::Cosine {
+            self.squares = (0..self.len() as Row)
+                .map(|i| square(self.row(i).values()))
+                .collect();
+        }
+        self
+    }
+
+    /// These rows alone, numbered afresh in the order given.
+    pub fn restrict(&self, rows: &[Row]) -> Result<Self> {
+        let cells = if self.metric == Metric::Precomputed {
+            let pairs = rows
+                .iter()
+                .flat_map(|&i| rows.iter().map(move |&j| self.rank(i, j).0));
+            Matrix::dense(pairs.collect(), rows.len(), rows.len())
+        } else {
+            let every: Vec<u32> = (0..self.cells.width as u32).collect();
+            Matrix::gather(&[(&self.cells, rows)], &every, self.is_dense())?
+        };
+        let (columns, plain_factors) = (self.columns.clone(), self.plain_factors.clone());
+        let points = Self {
+            cells,
+            columns,
+            metric: self.metric,
+            plain_factors,
+            squares: Vec::new(),
+        };
+        Ok(points.with_squares())
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len
+    }
+
+    /// The number of columns in use; 0 for precomputed distances.
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn metric(&self) -> Metric {
+        self.metric
+    }
+
+    pub fn is_dense(&self) -> bool {
+        self.cells.as_dense().is_some()
+    }
+
+    pub fn is_nominal(&self, column: usize) -> bool {
+        !matches!(self.columns[column], Column::Numeric { .. })
+    }
+
+    /// Whether every column in use is numeric and complete.
+    pub fn is_plain(&self) -> bool {
+        self.plain_factors.is_some()
+    }
+
+    /// A row's cells in use, unscaled except under cosine.
+    #[inline]
+    pub fn row(&self, row: Row) -> Cells<'_> {
+        self.cells.row(row as usize)
+    }
+
+    /// The rank of a pair of rows. It is symmetric; missing values make it positive even for `i == j`.
+    #[inline]
+    pub fn rank(&self, i: Row, j: Row) -> Rank {
+        match self.metric {
+            Metric::Precomputed => Rank(self.row(i).get(j as usize)),
+            Metric::Cosine => {
+                let squares = self.squares[i as usize] * self.squares[j as usize];
+                cosine_rank(dot(self.row(i), self.row(j)), squares)
+            }
+            _ => self.rank_to(self.row(i), j),
+        }
+    }
+
+    /// The rank between any point, in the units of [`Self::row`], and a row. Not for precomputed.
+    #[inline]
+    pub fn rank_to(&self, point: Cells<'_>, row: Row) -> Rank {
+        match self.metric {
+            Metric::Euclidean | Metric::Hvdm => Rank(self.sum_terms::<true>(point, self.row(row))),
+            Metric::Manhattan => Rank(self.sum_terms::<false>(point, self.row(row))),
+            Metric::Cosine => {
+                let squares = square(point.values()) * self.squares[row as usize];
+                cosine_rank(dot(point, self.row(row)), squares)
+            }
+            Metric::Precomputed => Rank::INFINITY,
+        }
+    }
+
+    /// Visits δ for every column in which the two rows may differ; in the others it is 0.
+    #[inline]
+    pub fn for_each_delta(&self, i: Row, j: Row, mut visit: impl FnMut(f64)) {
+        zip_cells(self.row(i), self.row(j), |a, x, y| {
+            visit(self.columns[a].term::<true>(x, y))
+        });
+    }
+
+    #[inline(always)]
+    fn sum_terms<const SQUARED: bool>(&self, a: Cells<'_>, b: Cells<'_>) -> f64 {
+        let mut sum = 0.0;
+        if let (Cells::Dense(a), Cells::Dense(b), Some(factors)) = (a, b, &self.plain_factors) {
+            for ((x, y), factor) in a.iter().zip(b).zip(factors.iter()) {
+                let t = (x - y) * factor;
+                sum += if SQUARED { t * t } else { t.abs() };
+            }
+        } else {
+            zip_cells(a, b, |column, x, y| {
+                sum += self.columns[column].term::<SQUARED>(x, y)
+            });
+        }
+        sum
+    }
+}
+
+/// Visits, in order, every column that either row stores.
+#[inline(always)]
+fn zip_cells(a: Cells<'_>, b: Cells<'_>, mut visit: impl FnMut(usize, f64, f64)) {
+    match (a, b) {
+        (Cells::Dense(a), Cells::Dense(b)) => {
+            a.iter()
+                .zip(b)
+                .enumerate()
+                .for_each(|(column, (&x, &y))| visit(column, x, y));
+        }
+        (Cells::Sparse(a_columns, a), Cells::Sparse(b_columns, b)) => {
+            let (mut i, mut j) = (0, 0);
+            while i < a.len() || j < b.len() {
+                let next =
+                    |columns: &[u32], at: usize| columns.get(at).copied().unwrap_or(u32::MAX);
+                let column = next(a_columns, i).min(next(b_columns, j));
+                let (in_a, in_b) = (next(a_columns, i) == column, next(b_columns, j) == column);
+                visit(
+                    column as usize,
+                    if in_a { a[i] } else { 0.0 },
+                    if in_b { b[j] } else { 0.0 },
+                );
+                i += usize::from(in_a);
+                j += usize::from(in_b);
+            }
+        }
+        // Every term is symmetric, so the dense row may go first.
+        (Cells::Dense(dense), Cells::Sparse(columns, values))
+        | (Cells::Sparse(columns, values), Cells::Dense(dense)) => {
+            let mut stored = columns.iter().zip(values).peekable();
+            for (column, &x) in dense.iter().enumerate() {
+                let y = stored
+                    .next_if(|&(&at, _)| at as usize == column)
+                    .map_or(0.0, |(_, &y)| y);
+                visit(column, x, y);
+            }
+        }
+    }
+}
+
+fn dot(a: Cells<'_>, b: Cells<'_>) -> f64 {
+    let mut sum = 0.0;
+    zip_cells(a, b, |_, x, y| sum += x * y);
+    sum
+}
+
+pub(super) fn square(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |sum, x| sum + x * x)
+}
+
+#[inline(always)]
+pub(super) fn cosine_rank(dot: f64, product_of_squares: f64) -> Rank {
+    let cosine = if product_of_squares == 0.0 {
+        0.0
+    } else {
+        dot / product_of_squares.sqrt()
+    };
+    Rank((1.0 - cosine).clamp(0.0, 2.0))
+}
+
+/// Applies the factors, then a power of two that keeps the row's square from under- or overflowing.
+fn scale_for_cosine(factors: &[f64], columns: Option<&[u32]>, row: &mut [f64]) {
+    for (at, cell) in row.iter_mut().enumerate() {
+        *cell *= factors[columns.map_or(at, |columns| columns[at] as usize)];
+    }
+    // A subnormal row takes a second step.
+    for _ in 0..2 {
+        let largest = row.iter().fold(0.0, |largest: f64, x| largest.max(x.abs()));
+        let power = f64::from_bits((2045 - (largest.to_bits() >> 52).min(2044)) << 52);
+        if power == 1.0 {
+            break;
+        }
+        row.iter_mut().for_each(|cell| *cell *= power);
+    }
+}
+
+impl Table {
+    pub(crate) fn check_distances(&self) -> Result<()> {
+        let problem = "a precomputed distance must be present, not negative and at most 1e150";
+        if self.cells.as_dense().is_none() {
+            let problem = "precomputed distances must be dense: a sparse matrix leaves pairs out";
+            return Err(Error::setting("metric", problem));
+        }
+        self.refuse_cells(|_, x| !(0.0..=1e150).contains(&x), problem)
+    }
+}
+
+/// Checks a square matrix of distances, and mirrors its upper triangle.
+fn symmetric(table: &Table) -> Result<Matrix> {
+    table.check_distances()?;
+    let n = table.n_rows();
+    crate::error::same_length("columns of precomputed distances", n, table.n_columns())?;
+    let given = table.cells.as_dense().unwrap_or_default();
+    let tolerance = ASYMMETRY * given.iter().copied().fold(0.0, f64::max);
+    let mut mirrored = crate::limits::filled("the distance matrix", n, n, 0.0)?;
+    for row in 0..n {
+        for column in row + 1..n {
+            let distance = given[row * n + column].abs();
+            if (distance - given[column * n + row]).abs() > tolerance {
+                let problem = "the precomputed distance differs from its mirror image";
+                return Err(Error::Cell {
+                    row,
+                    column,
+                    problem,
+                });
+            }
+            mirrored[row * n + column] = distance;
+            mirrored[column * n + row] = distance;
+        }
+    }
+    Ok(Matrix::dense(mirrored, n, n))
+}

@@ -1,0 +1,63 @@
+//! The unit in which distances are compared.
+
+use std::cmp::Ordering;
+
+use crate::Metric;
+
+/// A stand-in that orders pairs as their distance does: d² where the metric has one, else d.
+///
+/// It is never negative or NaN. Sums and output need [`Rank::distance`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Rank(pub f64);
+
+impl Rank {
+    /// The rank of identical, complete rows.
+    pub const ZERO: Self = Self(0.0);
+    /// Farther than any row.
+    pub const INFINITY: Self = Self(f64::INFINITY);
+
+    /// The true distance.
+    #[inline]
+    pub fn distance(self, metric: Metric) -> f64 {
+        if metric.ranks_by_square() {
+            self.0.sqrt()
+        } else {
+            self.0
+        }
+    }
+
+    /// The square of the true distance.
+    #[inline]
+    pub fn squared(self, metric: Metric) -> f64 {
+        if metric.ranks_by_square() {
+            self.0
+        } else {
+            self.0 * self.0
+        }
+    }
+}
+
+impl Metric {
+    #[inline]
+    pub(crate) fn ranks_by_square(self) -> bool {
+        matches!(self, Self::Euclidean | Self::Hvdm)
+    }
+}
+
+impl Eq for Rank {}
+
+impl Ord for Rank {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        // The bits of floats that are not negative sort as the floats do.
+        self.0.to_bits().cmp(&other.0.to_bits())
+    }
+}
+
+impl PartialOrd for Rank {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}

@@ -1,0 +1,43 @@
+//! The sizes beyond which input is refused at once.
+
+use crate::{Error, Result};
+
+/// The most rows in a table. Every class has a row, so this bounds the classes too.
+pub const MAX_ROWS: usize = 1_000_000_000;
+/// The most columns in a table.
+pub const MAX_COLUMNS: usize = 1 << 24;
+/// The most threads in a pool.
+pub const MAX_THREADS: usize = 1024;
+
+pub(crate) fn at_most(what: &'static str, found: usize, limit: usize) -> Result<()> {
+    if found <= limit {
+        Ok(())
+    } else {
+        Err(Error::Limit { what, found, limit })
+    }
+}
+
+/// An empty vector with room for `rows × columns` items, or an error where `Vec` would abort.
+pub(crate) fn reserved<T>(what: &'static str, rows: usize, columns: usize) -> Result<Vec<T>> {
+    let len = rows.saturating_mul(columns);
+    let mut items = Vec::new();
+    items
+        .try_reserve_exact(len)
+        .map_err(|_| Error::OutOfMemory {
+            what,
+            bytes: len.saturating_mul(size_of::<T>()),
+        })?;
+    Ok(items)
+}
+
+/// `rows × columns` copies of `value`, or an error where `vec!` would abort.
+pub(crate) fn filled<T: Clone>(
+    what: &'static str,
+    rows: usize,
+    columns: usize,
+    value: T,
+) -> Result<Vec<T>> {
+    let mut items = reserved(what, rows, columns)?;
+    items.resize(rows * columns, value);
+    Ok(items)
+}

@@ -1,0 +1,52 @@
+//! The selection methods, and what they all share.
+
+mod catalogue;
+pub mod condensation;
+pub mod edition;
+pub mod hybrid;
+mod options;
+mod outcome;
+mod prepared;
+mod safeguards;
+pub mod search;
+mod selection;
+mod task;
+
+use std::fmt::Debug;
+
+use ndarray::ArrayView2;
+
+pub use catalogue::{Entry, Family, by_name, catalogue};
+pub use options::{Options, Rules, SamplingStrategy, from_json};
+pub use outcome::{Outcome, Reason};
+pub use prepared::Prepared;
+pub use selection::Selection;
+pub use task::Task;
+
+use crate::{Context, Result, Table};
+
+/// An instance selection method with its settings.
+pub trait Selector: Debug + Send + Sync {
+    /// Fails if a setting is out of range.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The method as defined, before any safeguard. The task may hold a single class, or row.
+    fn run(&self, task: &Task<'_>) -> Result<Outcome>;
+
+    /// Whether the method thins out the inside of classes, so that a class kept whole would swamp
+    /// the others unless rows are added back.
+    fn condenses(&self) -> bool;
+
+    /// Selects from numeric rows with the default options. `labels` holds a code for each row's class.
+    fn select(&self, features: ArrayView2<'_, f64>, labels: &[u32]) -> Result<Selection>
+    where
+        Self: Sized,
+    {
+        self.check()?;
+        let table = Table::dense(features)?;
+        Prepared::new(table, labels, &Options::default(), &Context::default())?
+            .select(self, &Rules::default())
+    }
+}

@@ -1,0 +1,102 @@
+//! Rows made ready for selection: checked, scaled and in the working order.
+
+use std::sync::{Arc, Mutex};
+
+use super::selection::in_callers_order;
+use super::task::Memo;
+use super::{Options, Rules, Selection, Selector, Task};
+use crate::data::{Labels, Row, working_order};
+use crate::distance::Points;
+use crate::error::same_length;
+use crate::neighbors::{Engine, Search, Side};
+use crate::{Context, Error, Geometry, Metric, Result, RowOrder, Table};
+
+/// A training set on which any number of methods can run, sharing their neighbour searches.
+#[derive(Debug)]
+pub struct Prepared {
+    geometry: Geometry,
+    engine: Engine,
+    order: Vec<Row>,
+    memo: Arc<Mutex<Memo>>,
+}
+
+impl Prepared {
+    /// Checks the data, fits the geometry and sorts the rows. `labels` holds each row's class code.
+    pub fn new(table: Table, labels: &[u32], options: &Options, context: &Context) -> Result<Self> {
+        same_length("labels (one for each row)", table.n_rows(), labels.len())?;
+        let given = Labels::new(labels.iter().copied());
+        if given.n_classes() < 2 {
+            return Err(Error::OneClass);
+        }
+        context.install(move || {
+            let geometry = Geometry::fit(&table, Some(labels), &options.distance)?;
+            context.check()?;
+            let order = match (options.row_order, geometry.metric) {
+                (RowOrder::Given, _) | (_, Metric::Precomputed) => table.all_rows(),
+                (RowOrder::Canonical, _) => working_order(&table, &geometry.columns, &given),
+            };
+            context.check()?;
+            let points = Points::new(&geometry, &[(&table, &order)])?;
+            let engine = Engine::new(points, given.restrict(&order), context);
+            Ok(Self {
+                geometry,
+                engine,
+                order,
+                memo: Arc::default(),
+            })
+        })
+    }
+
+    /// The fitted distance.
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    /// The caller's row at each position of the working order.
+    pub fn working_order(&self) -> &[Row] {
+        &self.order
+    }
+
+    /// The classes of the rows, in the working order.
+    pub fn labels(&self) -> &Labels {
+        self.engine.labels()
+    }
+
+    /// Runs a method, then the safeguards.
+    pub fn select(&self, selector: &dyn Selector, rules: &Rules) -> Result<Selection> {
+        self.engine.context().install(|| {
+            let task = Task::remembering(&self.engine, rules, Arc::clone(&self.memo));
+            Ok(Selection::new(task.select(selector)?, &self.order))
+        })
+    }
+
+    /// For each input row, the nearest kept row of its class: itself if it was kept, and `None` if
+    /// its class is gone.
+    pub fn representatives(&self, selection: &Selection) -> Result<Vec<Option<usize>>> {
+        same_length(
+            "rows in the selection",
+            self.order.len(),
+            selection.reasons.len(),
+        )?;
+        let callers = |row: Row| self.order[row as usize] as usize;
+        let (kept, removed): (Vec<Row>, Vec<Row>) = (0..self.order.len() as Row)
+            .partition(|&row| selection.reasons[callers(row)].is_kept());
+        let mut found = vec![None; self.order.len()];
+        kept.iter()
+            .for_each(|&row| found[row as usize] = Some(callers(row)));
+        let (labels, context) = (self.labels(), self.engine.context());
+        let stage = context.stage("representatives", removed.len());
+        for (removed, kept) in labels
+            .by_class(&removed)
+            .iter()
+            .zip(&labels.by_class(&kept))
+        {
+            let lists = context.install(|| self.engine.nearest(removed, kept, 1, Side::Any))?;
+            for (&row, nearest) in removed.iter().zip(lists.iter()) {
+                found[row as usize] = nearest.first().map(|neighbor| callers(neighbor.row));
+            }
+            stage.advance(removed.len())?;
+        }
+        Ok(in_callers_order(&found, &self.order))
+    }
+}

@@ -1,0 +1,5 @@
+//! Methods that search among subsets, or among methods.
+
+use super::Entry;
+
+pub(super) const ENTRIES: &[Entry] = &[];

@@ -1,0 +1,107 @@
+//! What a method is given: the rows behind the batch interface, and work that is already done.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::Rules;
+use crate::data::{Labels, Row};
+use crate::neighbors::{Neighbors, Search, Side};
+use crate::rng::Rng;
+use crate::{Context, Result};
+
+/// Enough for the training set, the filtered set and one more.
+const REMEMBERED_ENEMY_SETS: usize = 3;
+
+/// The passes that many methods start with, kept so that they are made once for the same rows.
+#[derive(Debug, Default)]
+pub(crate) struct Memo {
+    neighbors: Option<Arc<Neighbors>>,
+    enemies: Vec<(Vec<Row>, Arc<Neighbors>)>,
+}
+
+/// One run of a method on a training set T, whose rows are `0..n` in the working order.
+#[derive(Clone)]
+pub struct Task<'a> {
+    /// The neighbour queries.
+    pub search: &'a dyn Search,
+    /// The seed and the safeguards.
+    pub rules: &'a Rules,
+    rows: Arc<[Row]>,
+    memo: Arc<Mutex<Memo>>,
+}
+
+impl<'a> Task<'a> {
+    /// A run on all the rows of `search`.
+    pub fn new(search: &'a dyn Search, rules: &'a Rules) -> Self {
+        Self::remembering(search, rules, Arc::default())
+    }
+
+    pub(crate) fn remembering(
+        search: &'a dyn Search,
+        rules: &'a Rules,
+        memo: Arc<Mutex<Memo>>,
+    ) -> Self {
+        Self {
+            search,
+            rules,
+            rows: (0..search.labels().n_rows() as Row).collect(),
+            memo,
+        }
+    }
+
+    /// All rows, ascending.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The class of each row.
+    pub fn labels(&self) -> &'a Labels {
+        self.search.labels()
+    }
+
+    /// The threads, progress and cancellation of the call.
+    pub fn context(&self) -> &'a Context {
+        self.search.context()
+    }
+
+    /// A fresh generator from the seed.
+    pub fn rng(&self) -> Rng {
+        Rng::new(self.rules.seed)
+    }
+
+    /// N_k(i, T) for every row i.
+    pub fn neighbors(&self, k: usize) -> Result<Arc<Neighbors>> {
+        let k = k.min(self.n_rows());
+        let known = self.memo().neighbors.clone();
+        match known {
+            Some(known) if known.width() == k => Ok(known),
+            Some(known) if known.width() > k => Ok(Arc::new(known.truncated(k))),
+            _ => {
+                let found = Arc::new(self.search.nearest(&self.rows, &self.rows, k, Side::Any)?);
+                self.memo().neighbors = Some(Arc::clone(&found));
+                Ok(found)
+            }
+        }
+    }
+
+    /// For each of `rows` in turn, its nearest enemy among them.
+    pub fn enemies(&self, rows: &[Row]) -> Result<Arc<Neighbors>> {
+        if let Some((_, known)) = self.memo().enemies.iter().find(|(known, _)| known == rows) {
+            return Ok(Arc::clone(known));
+        }
+        let found = Arc::new(self.search.nearest(rows, rows, 1, Side::Enemy)?);
+        let mut memo = self.memo();
+        if memo.enemies.len() < REMEMBERED_ENEMY_SETS {
+            memo.enemies.push((rows.to_vec(), Arc::clone(&found)));
+        }
+        Ok(found)
+    }
+
+    fn memo(&self) -> MutexGuard<'_, Memo> {
+        self.memo.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
