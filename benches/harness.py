@@ -1,0 +1,117 @@
+"""What the speed benchmarks share: their options, the BLAS check and Markdown tables."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import workloads
+from measuring import Measurement
+from threadpoolctl import threadpool_info
+from workloads import Workload
+
+# OpenBLAS's kernels for each instruction set, widest first. An old OpenBLAS, such as faiss's, falls
+# back to a far slower one on a processor that it does not know.
+BEST_KERNELS = {
+    "avx512f": ("SkylakeX", "Cooperlake", "SapphireRapids"),
+    "avx2": ("Haswell", "Zen"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the command line asked for."""
+
+    data: Path
+    threads: Sequence[int]
+    workloads: Sequence[str] | None
+    methods: Sequence[str] | None
+    shrink: int
+
+    def load(self, name: str) -> Workload:
+        """A workload at the planned size."""
+        return workloads.load(name, self.data, self.shrink)
+
+    def among(self, methods: Sequence[str]) -> list[str]:
+        """Those of a section's methods that were asked for."""
+        return [method for method in methods if self.methods is None or method in self.methods]
+
+
+def row(*cells: object) -> None:
+    """Print one row of a table, at once, so that an interrupted run keeps what it measured."""
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def table(title: str, *headings: str) -> None:
+    """Begin a table."""
+    print(f"\n### {title}\n")
+    row(*headings)
+    row(*["---"] * len(headings))
+
+
+def _judged(text: str, met: bool) -> str:
+    return text if met else f"{text} **missed**"
+
+
+def at_least(ratio: float, target: float) -> str:
+    """A ratio beside its floor."""
+    return _judged(f"{ratio:,.2f}× (≥ {target:g})", ratio >= target)
+
+
+def at_most(ratio: float, target: float) -> str:
+    """A ratio beside its ceiling."""
+    return _judged(f"{ratio:,.2f}× (≤ {target:g})", ratio <= target)
+
+
+def memory(run: Measurement, bound: float) -> str:
+    """Peak extra memory beside its bound."""
+    return _judged(
+        f"{run.extra_bytes / 1e6:,.0f} MB (≤ {bound / 1e6:,.0f})", run.extra_bytes <= bound
+    )
+
+
+def agreement(agree: bool) -> str:
+    """Whether two answers are the same."""
+    return "yes" if agree else "**NO**"
+
+
+def serial_share(alone: float, together: float, threads: int) -> str:
+    """The share of the one-thread time that Amdahl's law says is serial."""
+    return f"{max(0.0, (threads * together / alone - 1) / (threads - 1)):.0%}"
+
+
+def check_blas() -> None:
+    """Print the processor and each BLAS's kernel, and stop if a peer would be held back."""
+    processor = Path("/proc/cpuinfo").read_text()
+    best = next((names for flag, names in BEST_KERNELS.items() if flag in processor.split()), None)
+    print("Processor:", *re.findall(r"model name\s*: (.*)", processor)[:1])
+    for library in threadpool_info():
+        if library["internal_api"] == "openblas":
+            name, kernel = Path(library["filepath"]).parent.name, library["architecture"]
+            print(f"- OpenBLAS {library['version']} in {name}: {kernel}")
+            if best is not None and kernel not in best:
+                sys.exit(f"{name} is not on its best kernel: set OPENBLAS_CORETYPE={best[0]}")
+
+
+def main(description: str | None, sections: Mapping[str, Callable[[Plan], None]]) -> None:
+    """Run the sections that the command line names, or all of them."""
+    cores = len(os.sched_getaffinity(0))
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds keel/magic.dat and the rest")
+    parser.add_argument("--section", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--workload", nargs="+", help="in place of a section's own workloads")
+    parser.add_argument("--method", nargs="*", help="only these selectors")
+    parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, cores}))
+    parser.add_argument(
+        "--shrink", type=int, default=1, help="divide the rows by this, for a trial"
+    )
+    options = parser.parse_args()
+    check_blas()
+    threads = sorted(options.threads)
+    plan = Plan(options.data, threads, options.workload, options.method, options.shrink)
+    for name in options.section:
+        sections[name](plan)

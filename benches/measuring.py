@@ -1,0 +1,81 @@
+"""Times and peak memory. Memory is read from /proc, so the benchmarks need Linux."""
+
+import math
+import multiprocessing
+import re
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workloads import Workload
+
+import isel_rs as isel
+
+SEARCH = "kneighbors"
+"""The job that finds each row's 3 nearest other rows. Any other job is a selector's name."""
+
+# Children of the fork server have the imports done, but none of this process's heap or threads.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(["isel_rs.methods", "sklearn.datasets", "sklearn.neighbors"])
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What a job cost and what it returned; infinite costs if it ran out of time."""
+
+    seconds: float
+    extra_bytes: float
+    result: Any
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any]:
+    """The wall time of one call, and its result."""
+    start = time.perf_counter()
+    result = job()
+    return time.perf_counter() - start, result
+
+
+def fastest_repeat(job: Callable[[], Any], first: float) -> float:
+    """The best of `first` and as many more calls as fit in a second, up to nine."""
+    return min([first, *(timed(job)[0] for _ in range(min(9, int(1 / first))))])
+
+
+def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
+    """The best wall time and the result. A job of over a second runs once."""
+    first, result = timed(job)
+    return fastest_repeat(job, first), result
+
+
+def _resident_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
+    options = {"n_jobs": threads, **workload.options}
+    selector = None if job == SEARCH else isel.selectors()[job](progress=False, **options)
+    search = isel.kneighbors
+
+    def call() -> Any:
+        if selector is None:
+            return search(workload.X, 3, **options)[0]
+        selector.fit_resample(workload.X, workload.y)
+        return selector.sample_indices_
+
+    warnings.simplefilter("ignore", isel.ScaleWarning)  # the far outlier earns one
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = _resident_bytes("VmRSS")
+    first, result = timed(call)
+    extra = _resident_bytes("VmHWM") - before
+    return Measurement(fastest_repeat(call, first), extra, result)
+
+
+def measure(job: str, workload: Workload, threads: int, patience: float = 300) -> Measurement:
+    """Run one of isel_rs's jobs in a fresh process, for at most `patience` seconds."""
+    with _PROCESSES.Pool(1) as pool:
+        try:
+            return pool.apply_async(_measure_here, (job, workload, threads)).get(patience)
+        except multiprocessing.TimeoutError:
+            return Measurement(math.inf, math.inf, None)

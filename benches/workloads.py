@@ -1,0 +1,147 @@
+"""The data that the benchmarks run on. Numeric columns are min-max scaled in advance."""
+
+import gzip
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.datasets import make_classification
+
+import isel_rs as isel
+
+Floats = NDArray[np.float64]
+
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+"""Where Debian's `dataset-fashion-mnist` puts its files."""
+
+NAMES = ("magic", "letter", "shuttle", "1000000x4", "100000x32", "fashion", "nursery", "mixed")
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Labelled rows. NaN is missing, and the columns listed in `nominal` hold category codes."""
+
+    name: str
+    X: Floats
+    y: NDArray[np.intp]
+    nominal: tuple[int, ...] = ()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What isel_rs must be told about the columns."""
+        return {"categorical_features": list(self.nominal)} if self.nominal else {}
+
+    @property
+    def memory_bound(self) -> int:
+        """The most extra bytes that the engine may use: 3× the input, 300 a row, and 100 MB."""
+        return 3 * self.X.nbytes + 300 * len(self.X) + 100_000_000
+
+    def encoded(self) -> Floats:
+        """X for the peers: imputed, and one-hot with distinct categories at distance 1."""
+        if not self.nominal:
+            return self.X
+        columns = []
+        for a, column in enumerate(self.X.T):
+            missing = np.isnan(column)
+            if a in self.nominal:
+                values, counts = np.unique(column[~missing], return_counts=True)
+                filled = np.where(missing, values[counts.argmax()], column)
+                columns.append((filled[:, None] == values) / np.sqrt(2))
+            else:
+                columns.append(np.where(missing, np.nanmean(column), column)[:, None])
+        return np.hstack(columns)
+
+
+def min_max(X: Floats) -> Floats:
+    """Each column mapped onto [0, 1], in C order."""
+    low = np.nanmin(X, axis=0)
+    span = np.nanmax(X, axis=0) - low
+    return np.ascontiguousarray((X - low) / np.where(span > 0, span, 1.0))
+
+
+def synthetic(n_rows: int, n_columns: int) -> Workload:
+    """Three classes with 5% of the labels flipped."""
+    X, y = make_classification(
+        n_rows,
+        n_columns,
+        n_informative=max(4, n_columns // 2),
+        n_redundant=0,
+        n_classes=3,
+        flip_y=0.05,
+        random_state=0,
+    )
+    return Workload(f"{n_rows}x{n_columns}", min_max(X), y)
+
+
+def uniform(n_rows: int, n_columns: int) -> Workload:
+    """Data in which no search can prune."""
+    random = np.random.default_rng(0)
+    return Workload("uniform", random.random((n_rows, n_columns)), random.integers(3, size=n_rows))
+
+
+def mixed(n_rows: int) -> Workload:
+    """Six numeric and six nominal columns (of 2 to 12 categories), with 5% of the cells missing."""
+    base = synthetic(n_rows, 12)
+    X, nominal = base.X.copy(), tuple(range(1, 12, 2))
+    X[np.random.default_rng(0).random(X.shape) < 0.05] = np.nan
+    X = min_max(X)
+    for a in nominal:
+        edges = np.nanquantile(X[:, a], np.linspace(0, 1, a + 2)[1:-1])
+        X[:, a] = np.where(np.isnan(X[:, a]), np.nan, np.searchsorted(edges, X[:, a]))
+    return Workload("mixed", X, base.y, nominal)
+
+
+def keel(name: str, data: Path) -> Workload:
+    """A KEEL file from the folder `data`/keel."""
+    frame, labels = isel.load(data / "keel" / f"{name}.dat")
+    nominal = tuple(a for a, dtype in enumerate(frame.dtypes) if dtype == "category")
+    X = np.column_stack(
+        [
+            column.cat.codes if a in nominal else min_max(column.to_numpy(np.float64))
+            for a, (_, column) in enumerate(frame.items())
+        ]
+    )
+    return Workload(name, np.ascontiguousarray(X, np.float64), labels.factorize()[0], nominal)
+
+
+def fashion_mnist() -> Workload:
+    """The 60,000 training images, with pixels in [0, 1]."""
+
+    def read(name: str, header: int) -> NDArray[np.uint8]:
+        content = gzip.decompress((FASHION_MNIST / f"train-{name}-ubyte.gz").read_bytes())
+        return np.frombuffer(content, np.uint8, offset=header)
+
+    images = read("images-idx3", 16).reshape(-1, 784)
+    return Workload("fashion", images / np.float64(255), read("labels-idx1", 8).astype(np.intp))
+
+
+def load(name: str, data: Path, shrink: int = 1) -> Workload:
+    """One of NAMES, any KEEL file or any ROWSxCOLUMNS, with 1/`shrink` of its rows."""
+    rows, _, columns = name.partition("x")
+    if rows.isdigit() and columns.isdigit():
+        return synthetic(int(rows) // shrink, int(columns))
+    if name == "mixed":
+        return mixed(50_000 // shrink)
+    whole = fashion_mnist() if name == "fashion" else keel(name, data)
+    return replace(whole, X=np.ascontiguousarray(whole.X[::shrink]), y=whole.y[::shrink])
+
+
+def cliffs(ordinary: Workload) -> list[Workload]:
+    """Data of the same shape on which a search is apt to degenerate."""
+    X, y = ordinary.X, ordinary.y
+    random = np.random.default_rng(0)
+    repeated, by_value = random.integers(20, size=len(X)), np.lexsort(X.T[::-1])
+    flipped = random.random(len(X)) < 0.05
+    with_outlier = X.copy()
+    with_outlier[len(X) // 2] = 1e9
+    # Classes are cells of a grid, so that editing leaves most rows for the later stages.
+    grid = [np.argsort(np.argsort(X[:, a])) * 15 // len(X) for a in range(3)]
+    return [
+        Workload("identical rows", np.full_like(X, 0.5), y),
+        Workload("20 distinct rows", X[repeated], np.where(flipped, y, y[repeated])),
+        Workload("sorted", X[by_value], y[by_value]),
+        Workload("far outlier", with_outlier, y),
+        Workload("3,375 classes", X, np.asarray(np.ravel_multi_index(grid, (15, 15, 15)))),
+    ]
