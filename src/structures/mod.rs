@@ -1,1 +1,5 @@
 //! What several methods share.
+
+mod local_sets;
+
+pub(crate) use local_sets::LocalSets;
