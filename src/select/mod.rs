@@ -10,6 +10,7 @@ mod prepared;
 mod safeguards;
 pub mod search;
 mod selection;
+mod size;
 mod task;
 
 use std::fmt::Debug;
@@ -21,6 +22,7 @@ pub use options::{Options, Rules, SamplingStrategy, from_json};
 pub use outcome::{Outcome, Reason};
 pub use prepared::Prepared;
 pub use selection::Selection;
+pub use size::Size;
 pub use task::Task;
 
 use crate::{Context, Result, Table};

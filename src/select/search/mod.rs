@@ -1,5 +1,10 @@
 //! Methods that search among subsets, or among methods.
 
-use super::Entry;
+mod random;
 
-pub(super) const ENTRIES: &[Entry] = &[];
+pub use random::RandomSelector;
+
+use super::Entry;
+use super::Family::Search;
+
+pub(super) const ENTRIES: &[Entry] = &[Entry::of::<RandomSelector>("RandomSelector", Search)];
