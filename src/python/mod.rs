@@ -1,1 +1,42 @@
-//! The Python bindings: conversion and calls, nothing else.
+//! The native module `isel_rs._core`: conversion and calls, nothing else.
+
+mod calls;
+mod errors;
+mod queries;
+mod selection;
+mod tables;
+
+use pyo3::prelude::*;
+use serde::de::DeserializeOwned;
+
+use crate::select::from_json;
+use crate::{Error, Reason, Result, Simd};
+
+/// Reads settings that Python wrote as JSON.
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    let value =
+        serde_json::from_str(json).map_err(|e| Error::setting("settings", e.to_string()))?;
+    from_json(&value)
+}
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    let simd_levels: Vec<_> = Simd::available().into_iter().map(Simd::name).collect();
+    let methods: Vec<_> = crate::select::catalogue().map(|entry| entry.name).collect();
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("SIMD_LEVELS", simd_levels)?;
+    module.add("METHODS", methods)?;
+    module.add("REASONS", Reason::ALL.map(Reason::name))?;
+    module.add("PlacedError", module.py().get_type::<errors::PlacedError>())?;
+    module.add_class::<calls::PyContext>()?;
+    module.add_class::<tables::PyTable>()?;
+    module.add_class::<selection::PyMethod>()?;
+    module.add_class::<selection::PyPrepared>()?;
+    module.add_class::<selection::PySelection>()?;
+    module.add_function(wrap_pyfunction!(calls::available_cores, module)?)?;
+    module.add_function(wrap_pyfunction!(queries::kneighbors, module)?)?;
+    module.add_function(wrap_pyfunction!(queries::nearest_enemy, module)?)?;
+    module.add_function(wrap_pyfunction!(queries::pairwise_distances, module)?)?;
+    module.add_function(wrap_pyfunction!(queries::classify, module)?)?;
+    Ok(())
+}

@@ -77,14 +77,15 @@ def read_table(
     return Table(values, columns)
 
 
-def read_queries(X: Any, fitted: Columns, owner: str) -> Table:
+def read_queries(X: Any, fitted: Columns, owner: str, name: str = "X") -> Table:
     """Convert rows that `owner` will compare with a table that was read as `fitted`."""
     source, names, n_columns = _open(X)
     if names is not None and fitted.names is not None and list(names) != list(fitted.names):
         raise ValueError(_names_differ(names, fitted.names))
     if n_columns != len(fitted):
         raise ValueError(
-            f"X has {n_columns} features, but {owner} is expecting {len(fitted)} features as input."
+            f"{name} has {n_columns} features, but {owner} is expecting {len(fitted)} features "
+            "as input."
         )
     columns = replace(fitted, nominal=fitted.nominal.copy(), dates=np.zeros(n_columns, bool))
     return Table(_convert(source, columns, infer=False, find_identifiers=False), fitted)
@@ -254,4 +255,6 @@ def _weights(
         raise ValueError(
             f"feature_weights has shape {weights.shape}, but X has {n_columns} columns."
         )
+    if not np.isfinite(weights).all():
+        raise ValueError(f"Entry {np.isfinite(weights).argmin()} of feature_weights is not finite.")
     return weights

@@ -1,7 +1,7 @@
 """The caller's y as class codes."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,9 +38,33 @@ class Labels:
     n_rows: int
     one_hot_width: int | None = None
 
+    def class_list(self) -> list[Any]:
+        return list(self.classes if self.classes.dtype.kind in "mM" else self.classes.tolist())
+
+    def check_length(self, n_rows: int) -> None:
+        if n_rows != self.n_rows:
+            raise ValueError(
+                f"X has {n_rows} rows, but y has {self.n_rows} labels: their lengths must be equal."
+            )
+
+    def callers_rows(self, positions: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The caller's row for each position in `codes`."""
+        return positions if self.labelled is None else self.labelled[positions]
+
+    def take(self, rows: NDArray[np.intp]) -> "Labels":
+        """The labels of some of the caller's rows, with the same classes and codes."""
+        if self.labelled is None:
+            return replace(self, codes=self.codes[rows], n_rows=len(rows))
+        positions = np.full(self.n_rows, -1)
+        positions[self.labelled] = np.arange(len(self.codes))
+        positions = positions[rows]
+        labelled = np.flatnonzero(positions >= 0)
+        codes = self.codes[positions[labelled]]
+        return replace(self, codes=codes, labelled=labelled, n_rows=len(rows))
+
     def code_of(self, label: Any, option: str) -> int:
         """The code of a label that the caller gave as (part of) `option`."""
-        known = self.classes.tolist() if self.classes.dtype.kind not in "mM" else list(self.classes)
+        known = self.class_list()
         if label not in known:
             raise ValueError(
                 f"{option} names the class {label!r}, but the classes of y are "

@@ -1,0 +1,107 @@
+"""Tables and settings on their way into the core, and its errors on their way out."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from isel_rs import _core
+from isel_rs._messages import IdentifierWarning, warn
+from isel_rs._tables import Columns, Table, read_table
+
+
+def to_json(value: Any) -> str:
+    """Settings as JSON. What JSON lacks goes as text ("inf", "nan"), for the core to judge."""
+    return json.dumps(_plain(value))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, int | str) else repr(value)
+
+
+def is_word(option: Any, word: str) -> bool:
+    """`option == word`, where the option might be an array."""
+    return isinstance(option, str) and option == word
+
+
+def read_features(X: Any, metric: Any, categorical_features: Any, feature_weights: Any) -> Table:
+    """Read a table that a distance will be fitted to, and say which columns are left out."""
+    precomputed = is_word(metric, "precomputed")
+    table = read_table(X, categorical_features, feature_weights, find_identifiers=not precomputed)
+    if precomputed:
+        require_dense(table)
+    columns = table.columns
+    if columns.identifiers.any():
+        named = ", ".join(columns.describe(j) for j in np.flatnonzero(columns.identifiers).tolist())
+        warn(
+            f"Left out of the distance, because it only identifies rows: {named}. "
+            "Pass feature_weights to choose the columns yourself.",
+            IdentifierWarning,
+        )
+    return table
+
+
+def require_dense(distances: Table) -> None:
+    if sparse.issparse(distances.values):
+        raise TypeError("Precomputed distances must be dense: a sparse matrix leaves some unknown.")
+
+
+def distance_options(table: Table, metric: Any, scale: Any, feature_weights: Any) -> dict[str, Any]:
+    """The core's `DistanceOptions`."""
+    if is_word(scale, "auto") and _has_dates_in_use(table):
+        scale = "minmax"  # the core sees dates as plain numbers
+    weights: Any = "equal"
+    if is_word(feature_weights, "select"):
+        weights = "select"
+    elif table.columns.weights is not None:
+        weights = {"given": table.columns.weights}
+    return {
+        "metric": metric,
+        "scale": "none" if scale is None else scale,
+        "feature_weights": weights,
+    }
+
+
+def _has_dates_in_use(table: Table) -> bool:
+    dates = (table.values[:, j] for j in np.flatnonzero(table.columns.dates))
+    return any((cells != cells[0]).any() and not np.isnan(cells).all() for cells in dates)
+
+
+def core_table(table: Table) -> _core.Table:
+    """The core's own copy of the cells, good for one call."""
+    cells = table.values
+    if sparse.issparse(cells):
+        starts, columns = cells.indptr.astype(np.uintp), cells.indices.astype(np.uint32)
+        cells = (cells.shape[1], starts, columns, np.require(cells.data, np.float64, "A"))
+    return _core.Table(cells, np.flatnonzero(table.columns.nominal).tolist())
+
+
+@contextmanager
+def naming_places(
+    name: str,
+    columns: Columns,
+    row_of: NDArray[np.intp] | None = None,
+    column_of: NDArray[np.intp] | None = None,
+) -> Iterator[None]:
+    """Restate the core's errors in the caller's terms, where the core saw only a part of `name`."""
+    try:
+        yield
+    except _core.PlacedError as error:
+        problem, row, column = error.args
+        place = columns.describe(column if column_of is None else int(column_of[column]))
+        if row is not None:
+            place = f"row {row if row_of is None else row_of[row]}, {place}"
+        raise ValueError(f"In {name}, {place}: {problem}.") from None

@@ -1,0 +1,100 @@
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Report: TypeAlias = Callable[[str, int, int], object] | None
+_Codes: TypeAlias = NDArray[np.uint32]
+_Sparse: TypeAlias = tuple[int, NDArray[np.uintp], NDArray[np.uint32], NDArray[np.float64]]
+_Neighbors: TypeAlias = tuple[NDArray[np.float64], NDArray[np.uintp]]
+
+__all__ = [
+    "METHODS",
+    "REASONS",
+    "SIMD_LEVELS",
+    "Context",
+    "Method",
+    "PlacedError",
+    "Prepared",
+    "Selection",
+    "Table",
+    "__version__",
+    "available_cores",
+    "classify",
+    "kneighbors",
+    "nearest_enemy",
+    "pairwise_distances",
+]
+
+__version__: str
+METHODS: list[str]
+REASONS: list[str]
+SIMD_LEVELS: list[str]
+
+class PlacedError(ValueError): ...
+
+@final
+class Context:
+    def __new__(cls, threads: int, simd: str | None) -> Context: ...
+
+@final
+class Table:
+    def __new__(
+        cls, cells: NDArray[np.float64] | NDArray[np.float32] | _Sparse, nominal: Sequence[int]
+    ) -> Table: ...
+
+@final
+class Method:
+    def __new__(cls, name: str, settings: str, rules: str) -> Method: ...
+
+@final
+class Selection:
+    def indices(self) -> NDArray[np.intp]: ...
+    def reasons(self) -> NDArray[np.uint8]: ...
+    def scores(self) -> NDArray[np.float64] | None: ...
+    def details_json(self) -> str: ...
+
+@final
+class Prepared:
+    def __new__(
+        cls, table: Table, labels: _Codes, options: str, context: Context, report: _Report
+    ) -> Prepared: ...
+    def select(self, method: Method, report: _Report) -> Selection: ...
+    def representatives(self, selection: Selection, report: _Report) -> NDArray[np.intp]: ...
+    def working_order(self) -> NDArray[np.uint32]: ...
+    def minority_and_majority(self) -> tuple[int, int]: ...
+    def weights(self) -> NDArray[np.float64]: ...
+    def scale_json(self) -> str: ...
+    def geometry_json(self) -> str: ...
+
+def available_cores() -> int: ...
+def kneighbors(
+    table: Table,
+    queries: Table | None,
+    k: str,
+    labels: _Codes | None,
+    distance: str,
+    context: Context,
+    report: _Report,
+) -> _Neighbors: ...
+def nearest_enemy(
+    table: Table, labels: _Codes, distance: str, context: Context, report: _Report
+) -> _Neighbors: ...
+def pairwise_distances(
+    table: Table,
+    other: Table | None,
+    labels: _Codes | None,
+    distance: str,
+    context: Context,
+    report: _Report,
+) -> NDArray[np.float64]: ...
+def classify(
+    geometry: str,
+    prototypes: Table,
+    labels: _Codes,
+    queries: Table,
+    k: str,
+    context: Context,
+    report: _Report,
+) -> tuple[_Codes, _Codes]: ...

@@ -1,0 +1,60 @@
+"""What selectors and classifiers share as scikit-learn estimators."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import InputTags, Tags
+
+from isel_rs._tables import Columns
+
+FORMAT_VERSION = 1
+"""Raise it when fitted state changes its meaning, and keep reading the older ones."""
+
+
+@dataclass
+class SamplerTags:
+    sample_indices: bool = True
+
+
+@dataclass
+class SamplerInputTags(InputTags):  # type: ignore[misc]
+    dataframe: bool = True
+
+
+@dataclass
+class SelectorTags(Tags):  # type: ignore[misc]
+    """scikit-learn's tags, with the fields that imbalanced-learn adds to them."""
+
+    sampler_tags: SamplerTags | None = None
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose pickles carry a format version."""
+
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("_format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"This {type(self).__name__} was saved in format {version}, but this release of "
+                f"isel_rs reads formats up to {FORMAT_VERSION}. Upgrade isel_rs to open it."
+            )
+        super().__setstate__(state)
+
+    def _forget_fit(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    def _record_columns(self, columns: Columns) -> None:
+        self.n_features_in_ = len(columns)
+        if columns.names is not None and all(isinstance(name, str) for name in columns.names):
+            self.feature_names_in_ = np.array(columns.names, dtype=object)

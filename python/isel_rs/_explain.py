@@ -1,0 +1,45 @@
+"""The table that `Selector.explain` returns."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from isel_rs import _core
+from isel_rs._tables import Labels
+from isel_rs._tables.containers import is_pandas
+
+
+def explanation(
+    X: Any,
+    labels: Labels,
+    kept: NDArray[np.intp],
+    selection: _core.Selection,
+    representatives: NDArray[np.intp],
+) -> Any:
+    """One row for each row of X: a frame of X's kind, or else a structured array."""
+
+    def for_all_rows(values: Any, unlabelled: Any, dtype: Any) -> NDArray[Any]:
+        column = np.full(labels.n_rows, unlabelled, dtype)
+        column[slice(None) if labels.labelled is None else labels.labelled] = values
+        return column
+
+    words = np.array([*_core.REASONS, "unlabelled"])
+    scores = selection.scores()
+    columns = {
+        "kept": np.zeros(labels.n_rows, bool),
+        "reason": words[for_all_rows(selection.reasons(), len(words) - 1, np.uint8)],
+        "representative": for_all_rows(representatives, -1, np.int64),
+        "score": for_all_rows(np.nan if scores is None else scores, np.nan, np.float64),
+    }
+    columns["kept"][kept] = True
+
+    if is_pandas(X):
+        import pandas as pd
+
+        return pd.DataFrame(columns, index=X.index)
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return nw.from_dict(columns, backend=frame.implementation).to_native()
+    return np.rec.fromarrays(list(columns.values()), names=list(columns))

@@ -1,0 +1,47 @@
+"""The warning that, on unscaled data, one column decides nearly every distance."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from isel_rs._messages import ScaleWarning, warn
+from isel_rs._tables import Columns, Table
+
+_DOMINANT_SHARE = 0.95
+_SAMPLED_CELLS = 2**18
+_LEAST_SAMPLED_ROWS = 64
+
+
+def column_spreads(table: Table) -> NDArray[np.float64]:
+    """Each column's standard deviation, from rows taken at even steps."""
+    n_rows, n_columns = table.values.shape
+    with np.errstate(all="ignore"):
+        if sparse.issparse(table.values):
+            mean = table.values.mean(axis=0)
+            variance: Any = table.values.power(2).mean(axis=0) - mean * mean
+        else:
+            step = max(1, n_rows // max(_LEAST_SAMPLED_ROWS, _SAMPLED_CELLS // n_columns))
+            sample = table.values[::step].astype(np.float64)
+            sample -= np.fmin.reduce(sample, axis=0)  # a constant column becomes exactly 0
+            present = sample == sample
+            count = present.sum(axis=0)
+            sample -= sample.sum(axis=0, where=present) / count
+            variance = (sample * sample).sum(axis=0, where=present) / count
+        return np.asarray(np.sqrt(np.fmax(variance, 0.0))).ravel()
+
+
+def warn_of_dominant_column(spreads: NDArray[np.float64], metric: str, columns: Columns) -> None:
+    """`spreads` are already weighted."""
+    if np.count_nonzero(spreads) < 2 or not np.isfinite(spreads).all():
+        return
+    column = int(spreads.argmax())
+    share = 1 / ((spreads / spreads[column]) ** (1 if metric == "manhattan" else 2)).sum()
+    if share >= _DOMINANT_SHARE:
+        warn(
+            f"In X, {columns.describe(column)} carries {share:.1%} of the distance, so the "
+            'other columns hardly count. Scale the data first, or pass scale="minmax"; '
+            "scale=None says that this is intended.",
+            ScaleWarning,
+        )

@@ -1,0 +1,252 @@
+"""The base class of every selector."""
+
+import inspect
+import json
+import secrets
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils import TargetTags
+
+from isel_rs import _core
+from isel_rs._bridge import is_word, to_json
+from isel_rs._estimator import Estimator, SamplerInputTags, SamplerTags, SelectorTags
+from isel_rs._execution import Progress
+from isel_rs._explain import explanation
+from isel_rs._tables import Labels, read_labels, take_rows
+from isel_rs._training import Training
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, dataclass_transform
+else:
+
+    def dataclass_transform(**_):
+        return lambda decorator: decorator
+
+
+_Rows = TypeVar("_Rows")
+_Targets = TypeVar("_Targets")
+_Class = TypeVar("_Class", bound="type[Selector]")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Selector(OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
+    """The base class of every selector.
+
+    Other Parameters
+    ----------------
+    metric : {"euclidean", "manhattan", "cosine", "hvdm", "precomputed"}, default="euclidean"
+        Euclidean distance becomes HEOM where there are nominal columns or missing values.
+    scale : {"auto", "minmax", "standard", None}, default="auto"
+        "auto" takes numeric data as given, and is "minmax" beside nominal or date columns.
+    categorical_features : "from_dtype", or indices, names or a mask, default="from_dtype"
+        The nominal columns; by default those of text, categories and booleans.
+    feature_weights : array, dict by column, "select" or None, default=None
+        0 leaves a column out, and "select" learns the weights. Given weights also overrule the
+        search for identifier columns.
+    sampling_strategy : str or list of labels, default="all"
+        The classes that may lose rows: "all", "majority", "not minority" (or "auto"),
+        "not majority", or those listed.
+    min_per_class : int, default=1
+        A class left with fewer rows gets rows back.
+    row_order : {"canonical", "given"}, default="canonical"
+        What breaks ties: an order that depends only on the rows' content, or the caller's.
+    unlabelled : {"error", "keep", "drop"}, default="error"
+        What becomes of rows with a missing label. They never vote.
+    random_state : int, NumPy generator or None, default=0
+        None takes fresh entropy.
+    n_jobs : int, default=-1
+        The number of threads; -1 is the cores that this process may use.
+    progress : "auto", bool or callable, default="auto"
+        "auto" shows a bar on long runs in a terminal or notebook. A callable is given
+        (stage, done, total) on the calling thread, and stops the run by raising.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The positions of the rows kept, ascending.
+    reduction_ : float
+        The fraction of the rows that was removed.
+    classes_ : ndarray
+        The labels seen.
+    sampling_strategy_ : dict
+        For each class that `sampling_strategy` lets lose rows, the number that it kept.
+    feature_weights_ : ndarray
+        The weight of each column, with 0 for an identifier.
+    scale_ : str or None
+        The scaling that was applied.
+    seed_ : int
+        The `random_state` that repeats this run.
+    details_ : dict
+        What else the method found. Each entry is an attribute too, with "_" after its name.
+    n_features_in_ : int
+    feature_names_in_ : ndarray
+        Only if every column has a name that is text.
+    """
+
+    metric: Literal["euclidean", "manhattan", "cosine", "hvdm", "precomputed"] = "euclidean"
+    scale: Literal["auto", "minmax", "standard"] | None = "auto"
+    categorical_features: Literal["from_dtype"] | Sequence[Hashable] | NDArray[Any] | None = (
+        "from_dtype"
+    )
+    feature_weights: Literal["select"] | ArrayLike | Mapping[Any, float] | None = None
+    sampling_strategy: str | Sequence[Hashable] = "all"
+    min_per_class: int = 1
+    row_order: Literal["canonical", "given"] = "canonical"
+    unlabelled: Literal["error", "keep", "drop"] = "error"
+    random_state: int | np.random.Generator | np.random.RandomState | None = 0
+    n_jobs: int | None = -1
+    progress: Progress = "auto"
+
+    _name: ClassVar[str]
+    """The method's name in the core's catalogue."""
+    _own_options: ClassVar[tuple[str, ...]] = ()
+
+    def fit(self, X: Any, y: Any) -> "Self":
+        """Select rows, and record their positions in `sample_indices_`."""
+        self._fit(X, y, self._draw_seed())
+        return self
+
+    def fit_resample(self, X: _Rows, y: _Targets) -> tuple[_Rows, _Targets]:
+        """Select rows, and return those of X and y untouched, in their order and containers."""
+        rows = self.fit(X, y).sample_indices_
+        return take_rows(X, rows), take_rows(y, rows)
+
+    def explain(self, X: Any, y: Any) -> Any:
+        """Fit, and say why each row stayed or went.
+
+        After an earlier fit, it repeats that fit's random draws, even with `random_state=None`.
+
+        Returns
+        -------
+        table
+            A data frame like X, or else a NumPy record array, with these columns: `kept`;
+            `reason`; `representative`, the position of the nearest kept row of the same class, or
+            -1; and `score`, the method's own, or NaN.
+        """
+        repeats = hasattr(self, "seed_") and not isinstance(self.random_state, Integral)
+        training, selection = self._fit(X, y, self.seed_ if repeats else self._draw_seed())
+        representatives = training.representatives(selection, self.progress)
+        return explanation(X, training.labels, self.sample_indices_, selection, representatives)
+
+    def _fit(self, X: Any, y: Any, seed: int) -> tuple[Training, _core.Selection]:
+        labels = read_labels(y, self.unlabelled)
+        method = self._method(labels, seed)  # first, so that a wrong setting costs no time
+        training = Training(X, labels, self)
+        selection = training.select(method, self.progress)
+
+        rows = training.kept(selection)
+        if self.unlabelled == "keep" and labels.labelled is not None:
+            is_kept = np.ones(labels.n_rows, bool)
+            is_kept[labels.labelled] = False
+            is_kept[rows] = True
+            rows = np.flatnonzero(is_kept)
+        self._forget_fit()
+        self._record_columns(training.columns)
+        self.sample_indices_: NDArray[np.intp] = rows
+        self.reduction_: float = 1 - len(rows) / labels.n_rows
+        self.classes_ = labels.classes
+        self.sampling_strategy_ = self._kept_by_class(training, selection)
+        self.feature_weights_ = training.weights
+        self.scale_ = training.scale
+        self.seed_: int = seed
+        self.details_ = self._details(json.loads(selection.details_json()), labels)
+        for name, value in self.details_.items():
+            vars(self).setdefault(f"{name}_", value)
+        return training, selection
+
+    def _method(self, labels: Labels, seed: int | None = None) -> _core.Method:
+        """The method with its settings and safeguards, as checked by the core."""
+        if not hasattr(self, "_name"):
+            raise TypeError("Selector is a base class. Use a method such as isel.ENN().")
+        strategy: Any = self.sampling_strategy
+        if not isinstance(strategy, str):
+            strategy = {"classes": self._listed_classes(labels)}
+        rules = {
+            "sampling_strategy": strategy,
+            "min_per_class": self.min_per_class,
+            "seed": self._draw_seed() if seed is None else seed,
+        }
+        return _core.Method(self._name, to_json(self._settings(labels)), to_json(rules))
+
+    def _settings(self, labels: Labels) -> dict[str, Any]:
+        """The fields of the method's Rust struct, where a class is its code."""
+        settings = {name: getattr(self, name) for name in self._own_options}
+        if settings.get("protected_class") is not None:
+            code = labels.code_of(settings["protected_class"], "protected_class")
+            settings["protected_class"] = code
+        if isinstance(settings.get("size"), Mapping):
+            counts = settings["size"].items()
+            settings["size"] = {labels.code_of(label, "size"): count for label, count in counts}
+        return settings
+
+    def _details(self, details: dict[str, Any], labels: Labels) -> dict[str, Any]:
+        """The method's findings, as the user should see them."""
+        return details
+
+    def _listed_classes(self, labels: Labels) -> list[int]:
+        listed = self.sampling_strategy
+        if isinstance(listed, Mapping) or not np.iterable(listed):
+            raise ValueError(
+                'sampling_strategy must be "all", "majority", "not minority", "not majority" or a '
+                f"list of classes; got {listed!r}. To set how many rows stay, pass size to "
+                "BudgetSelector or RandomSelector."
+            )
+        return [labels.code_of(label, "sampling_strategy") for label in listed]
+
+    def _kept_by_class(self, training: Training, selection: _core.Selection) -> dict[Any, int]:
+        labels, strategy = training.labels, self.sampling_strategy
+        every = set(range(len(labels.classes)))
+        if isinstance(strategy, str):
+            minority, majority = training.minority_and_majority()
+            by_word = {"all": every, "majority": {majority}, "not majority": every - {majority}}
+            codes = by_word.get(strategy, every - {minority})
+        else:
+            codes = set(self._listed_classes(labels))
+        counts = np.bincount(labels.codes[selection.indices()], minlength=len(every)).tolist()
+        names = labels.class_list()
+        return {names[code]: counts[code] for code in sorted(codes)}
+
+    def _draw_seed(self) -> int:
+        source = self.random_state
+        if source is None:
+            return secrets.randbits(64)
+        if isinstance(source, np.random.Generator | np.random.RandomState):
+            return int.from_bytes(source.bytes(8), "little")
+        if isinstance(source, int | np.integer):
+            return int(source) % 2**64
+        raise ValueError(
+            f"random_state must be an integer, a NumPy generator or None; got {source!r}."
+        )
+
+    def __sklearn_tags__(self) -> SelectorTags:
+        precomputed = is_word(self.metric, "precomputed")
+        tags = SelectorTags(estimator_type="sampler", target_tags=TargetTags(required=True))
+        tags.sampler_tags = SamplerTags()
+        tags.non_deterministic = self.random_state is None
+        tags.input_tags = SamplerInputTags()
+        tags.input_tags.pairwise = precomputed
+        tags.input_tags.sparse = not precomputed
+        is_heterogeneous = not (precomputed or is_word(self.metric, "cosine"))
+        tags.input_tags.allow_nan = tags.input_tags.string = is_heterogeneous
+        return tags
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def method(cls: _Class) -> _Class:
+    """Make a selector class of the core's method with the same name.
+
+    Its annotated attributes become keywords, beside those of `Selector`.
+    """
+    shared_help = inspect.cleandoc(Selector.__doc__ or "").partition("\n")[2]
+    cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n{shared_help}"
+    dataclass(kw_only=True, eq=False, repr=False)(cls)
+    shared = {field.name for field in fields(Selector)}
+    cls._name = cls.__name__
+    cls._own_options = tuple(field.name for field in fields(cls) if field.name not in shared)
+    return cls

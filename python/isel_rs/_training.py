@@ -1,0 +1,103 @@
+"""Labelled rows held by the core, on which any number of selectors can run."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isel_rs import _core
+from isel_rs._bridge import (
+    core_table,
+    distance_options,
+    is_word,
+    naming_places,
+    read_features,
+    to_json,
+)
+from isel_rs._execution import new_context, reporting
+from isel_rs._scale_check import column_spreads, warn_of_dominant_column
+from isel_rs._tables import Labels, Table
+
+if TYPE_CHECKING:
+    from isel_rs._selector import Selector
+
+
+class Training:
+    """X and its labels, prepared with the distance, row order and threads of `options`.
+
+    Methods run on one `Training` share their neighbour searches. X may be a `Table` that is
+    already read. Every row number that goes in or comes out is the caller's.
+    """
+
+    def __init__(self, X: Any, labels: Labels, options: "Selector") -> None:
+        metric, weights = options.metric, options.feature_weights
+        if not isinstance(X, Table):
+            X = read_features(X, metric, options.categorical_features, weights)
+        labels.check_length(X.values.shape[0])
+        self.columns, self.labels = X.columns, labels
+        self.is_precomputed = is_word(metric, "precomputed")
+        if labels.labelled is not None:
+            X = X.take(labels.labelled)
+            if self.is_precomputed and len(X.columns) == labels.n_rows:
+                X = Table(X.values[:, labels.labelled], X.columns)
+
+        distance = distance_options(X, metric, options.scale, weights)
+        settings = to_json({"distance": distance, "row_order": options.row_order})
+        may_be_lopsided = is_word(distance["scale"], "auto") and any(
+            is_word(metric, name) for name in ("euclidean", "manhattan")
+        )
+        spreads = column_spreads(X) if may_be_lopsided else None
+        self.context = new_context(options.n_jobs)
+        with self._naming_places(), reporting(options.progress) as report:
+            if report is not None:
+                report("preparing", 0, labels.n_rows)
+            cells = core_table(X)
+            del X  # a converted copy need not outlive the core's
+            self._core = _core.Prepared(cells, labels.codes, settings, self.context, report)
+            if report is not None:
+                report("preparing", labels.n_rows, labels.n_rows)
+
+        self.weights = self._core.weights()
+        scale = json.loads(self._core.scale_json())
+        self.scale: str | None = None if scale == "none" else scale
+        if spreads is not None and self.scale is None:
+            warn_of_dominant_column(spreads * self.weights, metric, self.columns)
+
+    def _naming_places(self) -> Any:
+        rows = self.labels.labelled
+        return naming_places("X", self.columns, rows, rows if self.is_precomputed else None)
+
+    def select(self, method: _core.Method, progress: Any = False) -> _core.Selection:
+        """Run a method that `Selector._method` built for these labels."""
+        with self._naming_places(), reporting(progress) as report:
+            return self._core.select(method, report)
+
+    def kept(self, selection: _core.Selection) -> NDArray[np.intp]:
+        """The labelled rows that were kept, ascending."""
+        return self.labels.callers_rows(selection.indices())
+
+    def representatives(self, selection: _core.Selection, progress: Any) -> NDArray[np.intp]:
+        """For each labelled row, the nearest kept row of its class, or -1."""
+        with reporting(progress) as report:
+            found = self._core.representatives(selection, report)
+        return np.where(found < 0, -1, self.labels.callers_rows(found))
+
+    def minority_and_majority(self) -> tuple[int, int]:
+        return self._core.minority_and_majority()
+
+    def in_working_order(
+        self, rows: NDArray[np.intp] | None
+    ) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+        """The labelled ones of `rows` (None is all) in the working order, and their codes."""
+        order = self._core.working_order().astype(np.intp)
+        if rows is not None:
+            wanted = np.zeros(self.labels.n_rows, bool)
+            wanted[rows] = True
+            order = order[wanted[self.labels.callers_rows(order)]]
+        return self.labels.callers_rows(order), self.labels.codes[order]
+
+    def geometry(self) -> dict[str, Any]:
+        """The fitted distance, as words and arrays."""
+        fields = json.loads(self._core.geometry_json())
+        return {name: np.array(v) if isinstance(v, list) else v for name, v in fields.items()}

@@ -1,0 +1,44 @@
+"""The selectors, by family and by name."""
+
+from isel_rs._messages import suggestion
+from isel_rs._selector import Selector
+from isel_rs.methods import condensation, editing, fuzzy_rough, hybrid, search
+
+_FAMILIES = (editing, fuzzy_rough, condensation, hybrid, search)
+_ALIASES = {"spcad": "FRPS", "iscc": "ICIS", "tomek": "TomekLinks"}
+
+
+def selectors() -> dict[str, type[Selector]]:
+    """Every selector class, by name."""
+    return {
+        name: value
+        for family in _FAMILIES
+        for name, value in vars(family).items()
+        if isinstance(value, type)
+        and issubclass(value, Selector)
+        and value.__module__ == family.__name__
+    }
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())).removesuffix("selector")
+
+
+def find_selector(name: str) -> type[Selector]:
+    """The class of that name. Case, hyphens and the ending "Selector" do not matter."""
+    classes = selectors()
+    names = {_plain(known): known for known in classes} | _ALIASES
+    if _plain(name) not in names:
+        hint = suggestion(name, classes) or suggestion(name, names)
+        hint = hint or f" The methods are {', '.join(classes)}."
+        raise ValueError(f"There is no method {name!r}.{hint}")
+    return classes[names[_plain(name)]]
+
+
+def as_selector(method: Selector | str) -> Selector:
+    """A selector as it is, or the named one with its defaults."""
+    if isinstance(method, str):
+        return find_selector(method)()
+    if not isinstance(method, Selector):
+        raise TypeError(f'Expected a selector such as isel.ENN() or "enn"; got {method!r}.')
+    return method

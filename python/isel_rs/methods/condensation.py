@@ -1,0 +1,132 @@
+"""Condensation methods: they keep the borders, noise included, and drop the interior."""
+
+from collections.abc import Hashable
+from typing import Literal
+
+from isel_rs._selector import Selector, method
+
+
+@method
+class CNN(Selector):
+    """Condensed nearest neighbour: add each row that the subset so far gets wrong.
+
+    Hart (1968), "The condensed nearest neighbor rule".
+
+    The result classifies every removed row correctly by 1-NN. Choice made here: one random order,
+    drawn once, serves every pass. Cost: at most (rows × rows kept) distances, in linear memory.
+
+    Parameters
+    ----------
+    shuffle : bool, default=True
+        Visit the rows in an order drawn from `random_state`, not in the working order.
+    """
+
+    shuffle: bool = True
+
+
+@method
+class RNN(Selector):
+    """Reduced nearest neighbour: CNN, less the members that it turns out not to need.
+
+    Gates (1972), "The reduced nearest neighbor rule".
+
+    The result still classifies every removed row correctly by 1-NN. KEEL's method of this name is
+    another algorithm. Choice made here: members are tried once, in their order of insertion.
+    Cost: CNN, then a search for the rows that each member serves.
+
+    Parameters
+    ----------
+    shuffle : bool, default=True
+        Visit the rows in an order drawn from `random_state`, not in the working order.
+    """
+
+    shuffle: bool = True
+
+
+@method
+class MCNN(Selector):
+    """Modified CNN: add, in rounds, a central row for each class of those still misclassified.
+
+    Devi and Murty (2002), "An incremental prototype set building technique".
+
+    Choices made here: where there are no means (nominal columns, given distances) the central row
+    has the least sum of distances; of two rows, the earlier is central; and the paper's final
+    deletion step is left out. Unverified: that the central row is the one nearest to the mean.
+    Cost: about (rows × rows kept) distances, in linear memory.
+    """
+
+
+@method
+class FCNN(Selector):
+    """Fast condensed nearest neighbour (FCNN1): each member calls in its nearest enemy.
+
+    Angiulli (2007), "Fast nearest neighbor condensation for large data sets classification".
+
+    It starts from each class's central row, chosen as in MCNN, and the result classifies every
+    removed row correctly by 1-NN. Cost: at most (rows × rows kept) distances, in linear memory.
+    """
+
+
+@method
+class MSS(Selector):
+    """Modified selective subset: give every row a member nearer than its nearest enemy.
+
+    Barandela, Ferri and Sánchez (2005), "Decision boundary preserving prototype selection for
+    nearest neighbor classification".
+
+    Rows nearest to an enemy are taken first. Choice made here: a row always covers itself.
+    Unverified: that the radius is the covered row's. Cost: a nearest-enemy search and at most a
+    pass over same-class pairs, in linear memory.
+    """
+
+
+@method
+class POP(Selector):
+    """Patterns by ordered projections: keep the rows at a change of class along some column.
+
+    Riquelme, Aguilar-Ruiz and Toro (2003), "Finding representative patterns with ordered
+    projections".
+
+    It uses columns, not distances. Choices made here: equal values are grouped by class so that
+    labels change seldom, and a missing value never counts against a row. Unverified: the rules
+    for ties and for nominal columns. Cost: one sort for each column.
+
+    Parameters
+    ----------
+    nominal_ties : {"first", "all"}, default="first"
+        Of a category's least weak rows, spare the first, or all of them as KEEL does.
+    """
+
+    nominal_ties: Literal["first", "all"] = "first"
+
+
+@method
+class Reconsistent(Selector):
+    """Replace each group of same-class centroid neighbours by one row, then mend the errors.
+
+    Lozano, Sánchez and Pla (2003), "Using the geometrical distribution of prototypes for training
+    set condensing".
+
+    It needs numeric coordinates, and its result is not always consistent. Unverified: the details
+    follow KEEL's behaviour. Cost: one search for each member of each group. Memory is the total
+    size of the groups, which is quadratic for well-separated classes, so large tables are refused.
+    """
+
+
+@method
+class OSS(Selector):
+    """One-sided selection: condense the other classes in favour of one, then cut Tomek links.
+
+    Kubat and Matwin (1997), "Addressing the curse of imbalanced training sets: one-sided
+    selection".
+
+    Choice made here: with more than two classes, it starts from one random row of each other
+    class and treats them together. Cost: two neighbour searches.
+
+    Parameters
+    ----------
+    protected_class : label, default=None
+        The class that is kept whole; by default the smallest.
+    """
+
+    protected_class: Hashable | None = None

@@ -1,0 +1,171 @@
+"""Editing methods: they remove noise and smooth the borders, and keep most rows."""
+
+from collections.abc import Hashable
+from typing import Literal
+
+from isel_rs._selector import Selector, method
+
+
+@method
+class ENN(Selector):
+    """Edited nearest neighbour: remove the rows that their neighbours outvote.
+
+    Wilson (1972), "Asymptotic properties of nearest neighbor rules using edited data".
+
+    Every vote is taken before any row is removed, and a tied vote goes to the class with the
+    nearest voter. Cost: one neighbour search.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        The number of voters.
+    """
+
+    n_neighbors: int = 3
+
+
+@method
+class RENN(Selector):
+    """Repeated ENN: edit again and again, until a round removes nothing.
+
+    Tomek (1976), "An experiment with the edited nearest-neighbor rule".
+
+    A removed row never returns or votes again. The rounds do not stop when a class vanishes;
+    `min_per_class` acts afterwards. Cost: one neighbour search, then only the rows that lost a
+    neighbour are searched again.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        The number of voters.
+    """
+
+    n_neighbors: int = 3
+
+
+@method
+class AllKNN(Selector):
+    """Keep the rows that win the vote of their 1, 2, ... and k nearest neighbours.
+
+    Tomek (1976), "An experiment with the edited nearest-neighbor rule".
+
+    Every vote is taken on the whole table. A tie goes to the nearest voter, so k = 2 selects the
+    same rows as k = 1. Cost: one neighbour search.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        The largest vote, k.
+    """
+
+    n_neighbors: int = 3
+
+
+@method
+class MENN(Selector):
+    """Modified ENN: keep a row only if its k neighbours, and all tied with the k-th, agree.
+
+    Hattori and Takahashi (2000), "A new edited k-nearest neighbor rule in the pattern
+    classification problem".
+
+    Choice made here: a row without neighbours is removed. Unverified: that the paper tunes k.
+    Cost: one search for neighbours and nearest enemies.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        The number of neighbours that must agree, k.
+    """
+
+    n_neighbors: int = 3
+
+
+@method
+class RNG(Selector):
+    """Remove the rows that are outvoted in the relative neighbourhood graph.
+
+    Sánchez, Pla and Ferri (1997), "Prototype selection for the nearest neighbour rule through
+    proximity graphs".
+
+    Two rows are joined unless a third is strictly nearer to both than they are to each other.
+    Choice made here: in the second vote each row votes once, and the row itself does not.
+    Cost: at least quadratic time where nothing can be pruned.
+
+    Parameters
+    ----------
+    order : {1, 2}, default=1
+        With 2, a row that loses gets a second vote, in which the graph neighbours of its
+        same-class neighbours take part too.
+    """
+
+    order: Literal[1, 2] = 1
+
+
+@method
+class MoCS(Selector):
+    """Model class selection: remove the rows that mislead more neighbours than they help.
+
+    Brodley (1993), "Addressing the selective superiority problem: automatic algorithm/model
+    class selection".
+
+    A row that is nobody's neighbour stays. Unverified: the rule follows a secondary description.
+    Cost: one neighbour search.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=1
+        The number of neighbours that each row credits or blames.
+    """
+
+    n_neighbors: int = 1
+
+
+@method
+class TomekLinks(Selector):
+    """Remove pairs of rows of different classes that are each other's nearest neighbour.
+
+    Tomek (1976), "Two modifications of CNN"; used for cleaning by Kubat and Matwin (1997).
+
+    Choices made here: both rows of a link go, unless `sampling_strategy` spares one's class; and
+    only the single nearest neighbour counts, not rows that tie with it. Cost: one neighbour search.
+    """
+
+
+@method
+class NCR(Selector):
+    """Neighbourhood cleaning rule: edit the other classes in favour of one.
+
+    Laurikkala (2001), "Improving identification of difficult small classes by balancing class
+    distribution".
+
+    Rows of other classes go if they are outvoted, or if they are neighbours of an outvoted row of
+    the protected class. Choice made here: of two smallest classes, the first in the working order
+    is protected. Unverified: that the size test is "at least" rather than "more than".
+    Cost: one neighbour search.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        The number of voters.
+    threshold_cleaning : float, default=0.5
+        The second rule spares classes smaller than this multiple of the protected class.
+    protected_class : label, default=None
+        The class that is kept whole; by default the smallest.
+    """
+
+    n_neighbors: int = 3
+    threshold_cleaning: float = 0.5
+    protected_class: Hashable | None = None
+
+
+@method
+class LSSm(Selector):
+    """Local set-based smoother: remove the rows that are more harmful than useful.
+
+    Leyva, González and Pérez (2015), "Three new instance selection methods based on local sets".
+
+    A row is useful to each row whose local set holds it, and harmful to each whose nearest enemy
+    it is. Unverified: the paper may count a row in its own local set, which would keep more; here
+    it is not counted. Cost: a nearest-enemy search and a pass over same-class pairs, in linear
+    memory.
+    """

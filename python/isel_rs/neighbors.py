@@ -1,0 +1,132 @@
+"""The core's exact neighbour search and distances, on any table.
+
+The options `metric`, `scale`, `categorical_features`, `feature_weights`, `n_jobs` and `progress`
+are those of `Selector`. The distance is fitted to X, and ties go to the earlier row of X.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isel_rs import _core
+from isel_rs._bridge import (
+    core_table,
+    distance_options,
+    is_word,
+    naming_places,
+    read_features,
+    require_dense,
+    to_json,
+)
+from isel_rs._execution import Progress, new_context, reporting
+from isel_rs._tables import read_labels, read_queries
+
+_Result = TypeVar("_Result")
+Neighbors = tuple[NDArray[np.float64], NDArray[np.intp]]
+
+
+class _Search:
+    """X, and perhaps labels and queries, ready for one call of the core."""
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        queries: Any,
+        queries_name: str,
+        metric: str,
+        scale: str | None,
+        categorical_features: Any,
+        feature_weights: Any,
+    ) -> None:
+        table = read_features(X, metric, categorical_features, feature_weights)
+        self.codes = None
+        if y is not None:
+            labels = read_labels(y)
+            labels.check_length(table.values.shape[0])
+            self.codes = labels.codes
+        self._distance = to_json(distance_options(table, metric, scale, feature_weights))
+        self._columns, self._name = table.columns, "X"
+        with naming_places("X", table.columns):
+            self.table = core_table(table)
+        self.queries = None
+        if queries is not None:
+            others = read_queries(queries, table.columns, "the table searched", queries_name)
+            if is_word(metric, "precomputed"):
+                require_dense(others)
+            with naming_places(queries_name, table.columns):
+                self.queries = core_table(others)
+            self._name = f"X or {queries_name}"
+
+    def run(
+        self, function: Callable[..., _Result], *inputs: Any, n_jobs: int | None, progress: Progress
+    ) -> _Result:
+        with naming_places(self._name, self._columns), reporting(progress) as report:
+            return function(*inputs, self.codes, self._distance, new_context(n_jobs), report)
+
+
+def kneighbors(
+    X: Any,
+    n_neighbors: int,
+    queries: Any = None,
+    *,
+    y: Any = None,
+    metric: str = "euclidean",
+    scale: str | None = "auto",
+    categorical_features: Any = "from_dtype",
+    feature_weights: Any = None,
+    n_jobs: int | None = -1,
+    progress: Progress = "auto",
+) -> Neighbors:
+    """The rows of X nearest to each query, nearest first, as `(distances, indices)`.
+
+    Without queries, each row's nearest other rows. If X has fewer than `n_neighbors` to offer,
+    all are returned. Only HVDM and learned weights need the labels `y`.
+    """
+    search = _Search(X, y, queries, "queries", metric, scale, categorical_features, feature_weights)
+    inputs = (search.table, search.queries, to_json({"n_neighbors": n_neighbors}))
+    distances, indices = search.run(_core.kneighbors, *inputs, n_jobs=n_jobs, progress=progress)
+    return distances, indices.view(np.intp)
+
+
+def nearest_enemy(
+    X: Any,
+    y: Any,
+    *,
+    metric: str = "euclidean",
+    scale: str | None = "auto",
+    categorical_features: Any = "from_dtype",
+    feature_weights: Any = None,
+    n_jobs: int | None = -1,
+    progress: Progress = "auto",
+) -> Neighbors:
+    """Each row's nearest row of another class, as `(distances, indices)`, one entry a row."""
+    if y is None:
+        raise ValueError("nearest_enemy needs the labels y.")
+    search = _Search(X, y, None, "", metric, scale, categorical_features, feature_weights)
+    found = search.run(_core.nearest_enemy, search.table, n_jobs=n_jobs, progress=progress)
+    return found[0][:, 0], found[1][:, 0].view(np.intp)
+
+
+def pairwise_distances(
+    X: Any,
+    Y: Any = None,
+    *,
+    y: Any = None,
+    metric: str = "euclidean",
+    scale: str | None = "auto",
+    categorical_features: Any = "from_dtype",
+    feature_weights: Any = None,
+    n_jobs: int | None = -1,
+    progress: Progress = "auto",
+) -> NDArray[np.float64]:
+    """The distance from each row of X to each row of Y, or of X itself.
+
+    A row with a missing value is at a distance above 0 even from itself. Only HVDM and learned
+    weights need the labels `y` of X.
+    """
+    search = _Search(X, y, Y, "Y", metric, scale, categorical_features, feature_weights)
+    inputs = (search.table, search.queries)
+    return search.run(_core.pairwise_distances, *inputs, n_jobs=n_jobs, progress=progress)

@@ -1,0 +1,80 @@
+//! Runs work without the interpreter lock, while the calling thread serves Ctrl-C and progress.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use pyo3::prelude::*;
+
+use crate::{Context, Error, Progress, Result, Simd};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// A callable that takes `(stage, done, total)`, if the caller wants progress.
+pub(super) type Report = Option<Py<PyAny>>;
+
+/// The threads and instruction set of some calls. Interrupting one call stops the later ones too.
+#[pyclass(name = "Context", module = "isel_rs._core", frozen)]
+pub(super) struct PyContext(pub Context);
+
+#[pymethods]
+impl PyContext {
+    #[new]
+    fn new(threads: usize, simd: Option<&str>) -> Result<Self> {
+        let context = Context::with_threads(threads)?;
+        let Some(name) = simd else {
+            return Ok(Self(context));
+        };
+        let level = Simd::available().into_iter().find(|s| s.name() == name);
+        let level =
+            level.ok_or_else(|| Error::setting("simd", format!("this CPU lacks {name}")))?;
+        Ok(Self(context.using(level)))
+    }
+}
+
+/// The cores that this process may use, by its affinity mask and its cgroup's quota.
+#[pyfunction]
+pub(super) fn available_cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Runs `work` in the context's pool. An exception from a signal handler or from `report` cancels
+/// the work, and is raised once it has stopped.
+pub(super) fn watched<T: Send>(
+    py: Python<'_>,
+    context: &Context,
+    report: Report,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    let tell = move |py: Python<'_>, Progress { stage, done, total }| {
+        py.check_signals()?;
+        match &report {
+            Some(report) if !stage.is_empty() => report.call1(py, (stage, done, total)).map(drop),
+            _ => Ok(()),
+        }
+    };
+    let result = py.detach(|| {
+        thread::scope(|scope| -> PyResult<T> {
+            let (sender, receiver) = mpsc::channel();
+            thread::Builder::new()
+                .spawn_scoped(scope, move || drop(sender.send(context.install(work))))
+                .map_err(|error| Error::Execution(format!("cannot start a thread: {error}")))?;
+            loop {
+                match receiver.recv_timeout(POLL_INTERVAL) {
+                    Ok(result) => return Ok(result?),
+                    // The work panicked, and the scope is about to pass that on.
+                    Err(RecvTimeoutError::Disconnected) => return Err(Error::Cancelled.into()),
+                    Err(RecvTimeoutError::Timeout) => {
+                        Python::try_attach(|py| tell(py, context.progress()))
+                            .unwrap_or_else(|| Err(Error::Cancelled.into()))
+                            .inspect_err(|_| context.cancel())?;
+                    }
+                }
+            }
+        })
+    })?;
+    let last = context.progress();
+    let done = last.total;
+    tell(py, Progress { done, ..last })?;
+    Ok(result)
+}

@@ -1,0 +1,109 @@
+//! Neighbours, distances and votes.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::prelude::*;
+
+use super::calls::{PyContext, Report, watched};
+use super::parse;
+use super::tables::{Codes, Taken};
+use crate::{Found, Geometry, Result, Table};
+
+type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+type Neighbors<'py> = (Matrix<'py, f64>, Matrix<'py, usize>);
+
+fn arrays(py: Python<'_>, found: Found) -> Neighbors<'_> {
+    (
+        found.distances.into_pyarray(py),
+        found.indices.into_pyarray(py),
+    )
+}
+
+fn fit(table: &Table, labels: Option<Codes>, distance: &str) -> Result<Geometry> {
+    Geometry::fit(
+        table,
+        labels.map(|codes| codes.0).as_deref(),
+        &parse(distance)?,
+    )
+}
+
+/// `k` comes as JSON, so that a wrong one is refused like any other setting.
+fn neighbor_count(k: &str) -> Result<usize> {
+    #[derive(serde::Deserialize)]
+    struct Count {
+        n_neighbors: usize,
+    }
+    parse(k).map(|count: Count| count.n_neighbors)
+}
+
+#[pyfunction]
+pub(super) fn kneighbors<'py>(
+    table: Taken,
+    queries: Option<Taken>,
+    k: &str,
+    labels: Option<Codes>,
+    distance: &str,
+    context: &Bound<'py, PyContext>,
+    report: Report,
+) -> PyResult<Neighbors<'py>> {
+    let (py, context, k) = (context.py(), &context.get().0, neighbor_count(k)?);
+    let found = watched(py, context, report, || {
+        let geometry = fit(&table.0, labels, distance)?;
+        crate::kneighbors(&geometry, table.0, queries.map(|q| q.0), k, context)
+    })?;
+    Ok(arrays(py, found))
+}
+
+#[pyfunction]
+pub(super) fn nearest_enemy<'py>(
+    table: Taken,
+    labels: Codes,
+    distance: &str,
+    context: &Bound<'py, PyContext>,
+    report: Report,
+) -> PyResult<Neighbors<'py>> {
+    let (py, context, labels) = (context.py(), &context.get().0, labels.0);
+    let found = watched(py, context, report, || {
+        let geometry = Geometry::fit(&table.0, Some(&labels), &parse(distance)?)?;
+        crate::nearest_enemy(&geometry, table.0, &labels, context)
+    })?;
+    Ok(arrays(py, found))
+}
+
+#[pyfunction]
+pub(super) fn pairwise_distances<'py>(
+    table: Taken,
+    other: Option<Taken>,
+    labels: Option<Codes>,
+    distance: &str,
+    context: &Bound<'py, PyContext>,
+    report: Report,
+) -> PyResult<Matrix<'py, f64>> {
+    let (py, context, table) = (context.py(), &context.get().0, table.0);
+    let distances = watched(py, context, report, || {
+        let geometry = fit(&table, labels, distance)?;
+        crate::pairwise_distances(&geometry, &table, other.map(|o| o.0).as_ref(), context)
+    })?;
+    Ok(distances.into_pyarray(py))
+}
+
+/// Each query's winning class, and the classes of its voters.
+#[pyfunction]
+pub(super) fn classify<'py>(
+    geometry: &str,
+    prototypes: Taken,
+    labels: Codes,
+    queries: Taken,
+    k: &str,
+    context: &Bound<'py, PyContext>,
+    report: Report,
+) -> PyResult<(Bound<'py, PyArray1<u32>>, Matrix<'py, u32>)> {
+    let (py, context, k) = (context.py(), &context.get().0, neighbor_count(k)?);
+    let (geometry, labels) = (parse(geometry)?, labels.0);
+    let votes = watched(py, context, report, || {
+        crate::classify(&geometry, prototypes.0, &labels, queries.0, k, context)
+    })?;
+    Ok((
+        votes.winners.into_pyarray(py),
+        votes.voters.into_pyarray(py),
+    ))
+}

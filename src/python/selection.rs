@@ -1,0 +1,132 @@
+//! Methods, prepared rows and selections.
+
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use serde::Serialize;
+
+use super::calls::{PyContext, Report, watched};
+use super::parse;
+use super::tables::{Codes, Taken};
+use crate::select::by_name;
+use crate::{Context, Error, Options, Prepared, Result, Rules, Selection, Selector};
+
+type Positions<'py> = Bound<'py, PyArray1<isize>>;
+
+fn positions<'py>(py: Python<'py>, rows: &[usize]) -> Positions<'py> {
+    PyArray1::from_iter(py, rows.iter().map(|&row| row as isize))
+}
+
+fn to_json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::Execution(error.to_string()))
+}
+
+/// A method with checked settings, seed and safeguards.
+#[pyclass(name = "Method", module = "isel_rs._core", frozen)]
+pub(super) struct PyMethod {
+    pub selector: Box<dyn Selector>,
+    pub rules: Rules,
+}
+
+#[pymethods]
+impl PyMethod {
+    #[new]
+    fn new(name: &str, settings: &str, rules: &str) -> Result<Self> {
+        Ok(Self {
+            selector: by_name(name)?.build(&parse(settings)?)?,
+            rules: parse(rules)?,
+        })
+    }
+}
+
+/// A training set on which any number of methods can run.
+#[pyclass(name = "Prepared", module = "isel_rs._core", frozen)]
+pub(super) struct PyPrepared {
+    prepared: Prepared,
+    context: Context,
+}
+
+#[pymethods]
+impl PyPrepared {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        table: Taken,
+        labels: Codes,
+        options: &str,
+        context: &PyContext,
+        report: Report,
+    ) -> PyResult<Self> {
+        let (options, context): (Options, _) = (parse(options)?, context.0.clone());
+        let prepared = watched(py, &context, report, || {
+            Prepared::new(table.0, &labels.0, &options, &context)
+        })?;
+        Ok(Self { prepared, context })
+    }
+
+    fn select(&self, py: Python<'_>, method: &PyMethod, report: Report) -> PyResult<PySelection> {
+        let select = || self.prepared.select(&*method.selector, &method.rules);
+        watched(py, &self.context, report, select).map(PySelection)
+    }
+
+    /// -1 stands for a row whose class is gone.
+    fn representatives<'py>(
+        &self,
+        py: Python<'py>,
+        selection: &PySelection,
+        report: Report,
+    ) -> PyResult<Positions<'py>> {
+        let find = || self.prepared.representatives(&selection.0);
+        let found = watched(py, &self.context, report, find)?.into_iter();
+        let rows = found.map(|row| row.map_or(-1, |row| row as isize));
+        Ok(PyArray1::from_iter(py, rows))
+    }
+
+    fn working_order<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
+        PyArray1::from_slice(py, self.prepared.working_order())
+    }
+
+    /// The codes of the smallest and the largest class.
+    fn minority_and_majority(&self) -> (u32, u32) {
+        let labels = self.prepared.labels();
+        (
+            labels.code(labels.minority()),
+            labels.code(labels.majority()),
+        )
+    }
+
+    fn weights<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_slice(py, &self.prepared.geometry().weights)
+    }
+
+    fn scale_json(&self) -> Result<String> {
+        to_json(&self.prepared.geometry().scale)
+    }
+
+    fn geometry_json(&self) -> Result<String> {
+        to_json(self.prepared.geometry())
+    }
+}
+
+/// The rows kept, and why each row stayed or went.
+#[pyclass(name = "Selection", module = "isel_rs._core", frozen)]
+pub(super) struct PySelection(pub Selection);
+
+#[pymethods]
+impl PySelection {
+    fn indices<'py>(&self, py: Python<'py>) -> Positions<'py> {
+        positions(py, &self.0.indices)
+    }
+
+    /// Positions in `REASONS`.
+    fn reasons<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u8>> {
+        PyArray1::from_iter(py, self.0.reasons.iter().map(|&reason| reason as u8))
+    }
+
+    fn scores<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<f64>>> {
+        Some(PyArray1::from_slice(py, self.0.scores.as_ref()?))
+    }
+
+    fn details_json(&self) -> Result<String> {
+        to_json(&self.0.details)
+    }
+}

@@ -1,0 +1,65 @@
+//! Copies of Python's arrays, made before the interpreter lock is released.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::{Error, Result, Table};
+
+/// Aligned cells: an array, or `(n_columns, indptr, indices, data)`.
+#[derive(FromPyObject)]
+enum Cells<'py> {
+    Double(PyReadonlyArray2<'py, f64>),
+    Single(PyReadonlyArray2<'py, f32>),
+    Sparse(
+        usize,
+        PyReadonlyArray1<'py, usize>,
+        PyReadonlyArray1<'py, u32>,
+        PyReadonlyArray1<'py, f64>,
+    ),
+}
+
+/// A checked copy of some rows. The call that it is passed to uses it up, and so can free it early.
+#[pyclass(name = "Table", module = "isel_rs._core")]
+pub(super) struct PyTable(Option<Table>);
+
+#[pymethods]
+impl PyTable {
+    #[new]
+    fn new(cells: Cells<'_>, nominal: Vec<usize>) -> Result<Self> {
+        let table = match cells {
+            Cells::Double(cells) => Table::dense(cells.as_array()),
+            Cells::Single(cells) => Table::dense(cells.as_array()),
+            Cells::Sparse(n_columns, starts, columns, values) => Table::sparse(
+                n_columns,
+                starts.as_array().to_vec(),
+                columns.as_array().to_vec(),
+                values.as_array().to_vec(),
+            ),
+        }?;
+        Ok(Self(Some(table.with_nominal(&nominal)?)))
+    }
+}
+
+/// An argument that takes the rows out of a [`PyTable`].
+pub(super) struct Taken(pub Table);
+
+impl FromPyObject<'_, '_> for Taken {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let table = object.cast::<PyTable>()?.try_borrow_mut()?.0.take();
+        Ok(Self(table.ok_or(Error::Malformed("table: it is used up"))?))
+    }
+}
+
+/// An argument that copies an array of class codes.
+pub(super) struct Codes(pub Vec<u32>);
+
+impl FromPyObject<'_, '_> for Codes {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let codes: PyReadonlyArray1<'_, u32> = object.extract()?;
+        Ok(Self(codes.as_array().to_vec()))
+    }
+}
