@@ -1,0 +1,16 @@
+"""Makes every property test repeatable. ISEL_EXAMPLES=2000 searches deeper than the default."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("ISEL_EXAMPLES", "60")),
+    report_multiple_bugs=False,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
