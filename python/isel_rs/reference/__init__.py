@@ -1,11 +1,12 @@
 """Each method in plain, slow NumPy, for cross-checking a result.
 
-Nothing here is shared with the Rust core: both follow the published definitions and
+No selection code is shared with the Rust core: both follow the published definitions and
 `docs/reproducibility.md`, and they select the same rows. The reference holds the whole distance
 matrix, so it refuses more than `MAX_ROWS` rows or `MAX_CELLS` cells.
 """
 
 from .catalogue import select_arrays
+from .estimators import select
 from .geometry import MAX_CELLS, MAX_ROWS
 
-__all__ = ["MAX_CELLS", "MAX_ROWS", "select_arrays"]
+__all__ = ["MAX_CELLS", "MAX_ROWS", "select", "select_arrays"]

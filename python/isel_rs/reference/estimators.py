@@ -1,0 +1,100 @@
+"""From a selector object and the caller's own containers to the reference's plain arrays."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from isel_rs._tables import Labels, read_labels, read_table
+from isel_rs.methods import as_selector
+
+from .arrays import Indices
+from .catalogue import Stage, parameter_names, select_arrays
+from .geometry import Geometry, check_size
+
+
+def stages_of(selector: Any, labels: Labels) -> list[Stage]:
+    """The methods that a selector runs, with class codes in place of labels."""
+    method = type(selector).__name__
+    if method == "Chain":
+        inner = map(as_selector, selector.selectors)
+        return [stage for each in inner for stage in stages_of(each, labels)]
+    own = {name: getattr(selector, name) for name in parameter_names(method)}
+    if own.get("protected_class") is not None:
+        own["protected_class"] = labels.code_of(own["protected_class"], "protected_class")
+    if isinstance(own.get("size"), Mapping):
+        own["size"] = {labels.code_of(label, "size"): m for label, m in own["size"].items()}
+    return [(method, own)]
+
+
+def seed_of(selector: Any) -> int:
+    """The selector's seed or, if it draws a new one for each fit, that of its last fit."""
+    if isinstance(selector.random_state, Integral):
+        return int(selector.random_state)
+    if not hasattr(selector, "seed_"):
+        raise ValueError("fit the selector first, or make sure that random_state is an integer")
+    return int(selector.seed_)
+
+
+def select(selector: Any, X: Any, y: Any) -> Indices:
+    """The `sample_indices_` that fitting `selector` on `X` and `y` should give.
+
+    The selector, which may also be a method's name, is only read. With
+    `feature_weights="select"`, the weights are those that a clone of it learns.
+
+    Raises
+    ------
+    ValueError
+        If X is beyond `MAX_ROWS` or `MAX_CELLS`, or the method has no reference.
+    """
+    selector = as_selector(selector)
+    options = selector.get_params(deep=False)
+    labels = read_labels(y, options["unlabelled"])
+    check_size(labels.n_rows, 1)
+    stages = stages_of(selector, labels)
+    metric, scale = options["metric"], options["scale"]
+    given_weights = options["feature_weights"]
+    table = read_table(
+        X, options["categorical_features"], given_weights, find_identifiers=metric != "precomputed"
+    )
+    check_size(*table.values.shape)
+    if table.values.shape[0] != labels.n_rows:
+        raise ValueError(f"X has {table.values.shape[0]} rows, but y has {labels.n_rows} labels")
+
+    rows = np.arange(labels.n_rows) if labels.labelled is None else labels.labelled
+    dense = table.values.toarray() if sparse.issparse(table.values) else table.values
+    cells = np.asarray(dense, np.float64)[np.ix_(rows, rows) if metric == "precomputed" else rows]
+    weights = table.columns.weights
+    if isinstance(given_weights, str):
+        weights = clone(selector).fit(X, y).feature_weights_
+    dates = table.columns.dates
+    if (
+        scale == "auto"
+        and dates.any()
+        and dates[Geometry(cells, feature_weights=weights).in_use].any()
+    ):
+        scale = "minmax"
+    strategy = options["sampling_strategy"]
+    if not isinstance(strategy, str):
+        strategy = [labels.code_of(label, "sampling_strategy") for label in strategy]
+
+    kept = select_arrays(
+        "Chain",
+        cells,
+        labels.codes.tolist(),
+        metric=metric,
+        scale=scale,
+        nominal=table.columns.nominal,
+        feature_weights=weights,
+        row_order=options["row_order"],
+        seed=seed_of(selector),
+        sampling_strategy=strategy,
+        min_per_class=options["min_per_class"],
+        selectors=stages,
+    )
+    if options["unlabelled"] == "keep":
+        return np.setdiff1d(np.arange(labels.n_rows), np.delete(rows, kept))
+    return rows[kept]
