@@ -3,21 +3,78 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from isel_rs.io.errors import ReadError
+from isel_rs._messages import require
+from isel_rs.io.errors import ReadError, ReadWarning
+from isel_rs.io.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["ReadError", "load"]
+__all__ = ["ReadError", "ReadWarning", "load"]
+
+_FLAG = re.compile(f"--({'|'.join(field.name for field in fields(ReadOptions))})".replace("_", "-"))
 
 
-def load(path: str | os.PathLike[str], target: str | None = None) -> tuple[pd.DataFrame, pd.Series]:
-    """Read `(X, y)` from an ARFF or KEEL file; nominal attributes become category columns."""
-    from isel_rs.io.arff import parse_arff
+def load(
+    path: str | os.PathLike[str],
+    target: str | None = None,
+    *,
+    use: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    nominal: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Read features and labels from a CSV, TSV, Parquet, ARFF or KEEL file.
 
-    table = parse_arff(Path(path).read_bytes().decode("utf-8-sig"))
-    features, labels = table.split(target)
-    return features.drop(columns=[name for name in table.unused if name != labels.name]), labels
+    Parameters
+    ----------
+    path : str or path
+        A local file. Its content decides the format.
+    target : str, optional
+        The class column. By default the one that the file declares, or else the last.
+    use, ignore : list of str
+        The only feature columns to read, or those not to read.
+    nominal, numeric : list of str
+        Columns to read as categories exactly as spelled, or as numbers with anything else missing.
+    delimiter, decimal : str, optional
+        The character between cells, and the decimal mark. By default, found from the file.
+    header : int, optional
+        The number of the line with the column names, from 1; 0 if there is none.
+    date_format : str, optional
+        A `strptime` format, for dates such as 01/02/2024.
+    encoding : str, optional
+        The text encoding. By default, found from the file.
+
+    Returns
+    -------
+    X : pandas.DataFrame
+        Nominal columns have the `category` type.
+    y : pandas.Series
+
+    Raises
+    ------
+    ReadError
+        If the file is malformed or ambiguous. The message names the line and the remedy.
+    """
+    require("isel_rs.io.files", "cli")
+    from isel_rs.io.files import parse_table
+
+    options = ReadOptions(
+        use, ignore, nominal, numeric, delimiter, decimal, header, date_format, encoding
+    )
+    try:
+        return parse_table(Path(path).read_bytes(), options).split(target, options)
+    except ReadError as error:
+        message = _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
+        raise ReadError(f"{path}: {message}") from None

@@ -10,8 +10,10 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
+from isel_rs.io.dates import by_format
 from isel_rs.io.errors import ReadError, suggest
-from isel_rs.io.table import Rows, Table
+from isel_rs.io.table import Kind, Rows, Table, retyped
+from isel_rs.io.text import Text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{'\"][^\s{{]*)\s*(.*)")
@@ -53,32 +55,42 @@ class _Header:
     outputs: list[Cell] = field(default_factory=list)
 
 
-def parse_arff(text: str, encoding: str = "utf-8") -> Table:
-    """The table that `text` declares; its rows are written back in `encoding`."""
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
-    content = _content(lines)
-    header, data_line = _read_header(content)
-    numbers, rows = [], []
-    for number, line in content:
-        try:
-            rows.append(_read_row(line, header.attributes))
-        except ReadError as error:
-            raise ReadError(f"line {number}: {error}") from None
-        numbers.append(number)
-    if not rows:
-        raise ReadError("there are no rows after @data")
-    frame = pd.DataFrame(
-        {
-            attribute.name: _column(attribute, cells, numbers)
-            for attribute, cells in zip(header.attributes, zip(*rows, strict=True), strict=True)
-        }
-    )
+def is_arff(text: Text) -> bool:
+    _, first = next(_content(text.lines), (0, ""))
+    return re.match(r"@(relation|attribute)(\s|$)", first, re.IGNORECASE) is not None
 
-    def write(kept: Rows, stream: BinaryIO) -> None:
-        chosen = lines[:data_line] + [lines[numbers[row] - 1] for row in kept]
-        stream.write("".join(chosen).encode(encoding))
 
-    return Table(frame, write, *_roles(header))
+class ArffTable(Table):
+    description = "ARFF or KEEL"
+    suffixes = (".arff", ".dat")
+
+    def __init__(self, text: Text) -> None:
+        content = _content(text.lines)
+        header, self._data_line = _read_header(content)
+        numbers, rows = [], []
+        for number, line in content:
+            try:
+                rows.append(_read_row(line, header.attributes))
+            except ReadError as error:
+                raise ReadError(f"line {number}: {error}") from None
+            numbers.append(number)
+        if not rows:
+            raise ReadError("there are no rows after @data")
+        self._text, self._attributes, self._numbers = text, header.attributes, numbers
+        self._cells = list(zip(*rows, strict=True))
+        self.names = [attribute.name for attribute in header.attributes]
+        self.lines = np.array(numbers)
+        self.target, self.unused = _roles(header)
+
+    def column(self, position: int, kind: Kind) -> pd.Series:
+        cells = self._cells[position]
+        if kind != "auto":
+            return retyped(pd.Series(cells, dtype=object), kind)
+        return _column(self._attributes[position], cells, self._numbers)
+
+    def write(self, rows: Rows, stream: BinaryIO) -> None:
+        spans = [(self._numbers[row] - 1, self._numbers[row]) for row in rows]
+        self._text.write([(0, self._data_line), *spans], stream)
 
 
 def _content(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
@@ -161,7 +173,8 @@ def _roles(header: _Header) -> tuple[str, list[str]]:
     inputs, outputs = set(header.inputs), set(header.outputs)
     others = [name for name in names if name not in inputs] if inputs else []
     target = ([name for name in names if name in outputs] or others or names)[-1]
-    return target, [name for name in names if name != target and name in outputs.union(others)]
+    unused = outputs.union(others) - {target}
+    return target, [name for name in names if name in unused]
 
 
 def _unquote(token: str) -> str:
@@ -239,12 +252,9 @@ def _column(attribute: _Attribute, cells: Sequence[Cell], lines: Sequence[int]) 
 
 def _dates(attribute: _Attribute, cells: Sequence[Cell]) -> pd.Series:
     try:
-        dates = pd.to_datetime(
-            pd.Series(cells), format=attribute.date_format, errors="coerce", utc=True
-        )
+        return by_format([cell or "" for cell in cells], attribute.date_format)
     except (ValueError, re.error) as error:
         raise ReadError(f"the date format of {attribute.name!r} is not valid: {error}") from None
-    return dates.dt.tz_localize(None)
 
 
 def _number(spelling: str) -> float:

@@ -1,22 +1,24 @@
-"""The error for a file that cannot be read, and help with mistyped names."""
+"""What the readers raise and warn of, and help with mistyped names."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Collection
 
-_MOST_LISTED = 12
+from isel_rs._messages import listing, suggestion, warn
 
 
 class ReadError(ValueError):
     """A file cannot be read as a table; the message names the cause and the place."""
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
+class ReadWarning(UserWarning):
+    """A file was read, but on a judgement that its owner should hear of."""
+
+
+def note(message: str) -> None:
+    warn(message, ReadWarning)
+
+
+def suggest(word: str, choices: Collection[str]) -> str:
     """A sentence that offers the choice nearest to `word`, or else lists the choices."""
-    names = list(choices)
-    by_folded = {name.casefold(): name for name in reversed(names)}
-    if close := get_close_matches(word.casefold(), by_folded, n=1):
-        return f"Did you mean {by_folded[close[0]]!r}?"
-    listed = ", ".join(map(repr, names[:_MOST_LISTED]))
-    return f"Choose from {listed}{', …' if len(names) > _MOST_LISTED else '.'}"
+    return suggestion(word, choices).strip() or f"Choose from {listing(choices)}."

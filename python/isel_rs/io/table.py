@@ -1,49 +1,128 @@
-"""What every reader returns."""
+"""What every reader returns: a file's columns, and the means to write its rows back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import BinaryIO
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from isel_rs.io.errors import ReadError, suggest
+from isel_rs.io.errors import ReadError, note, suggest
+from isel_rs.io.options import ReadOptions
 
 Rows = NDArray[np.intp]
+Kind = Literal["auto", "nominal", "numeric"]
 
 
-@dataclass(frozen=True)
-class Table:
-    """A file's values, and the means to write some of its rows back as they were."""
+class Table(ABC):
+    """Columns are converted only when asked for, so one that is ignored can hold anything."""
 
-    frame: pd.DataFrame
-    write: Callable[[Rows, BinaryIO], None]
+    #: The format in a few words, for the user.
+    description: str
+    #: The file name endings that suit the format.
+    suffixes: tuple[str, ...]
+    names: Sequence[str]
+    #: Each row's first line in a text file, counted from 1.
+    lines: Rows | None = None
     #: The class column, where the format names one.
     target: str | None = None
     #: Columns that the file itself says are not inputs.
     unused: Sequence[str] = ()
-    #: What the reader decided that the user should hear of.
-    notes: Sequence[str] = field(default_factory=list)
 
-    def column(self, name: str) -> str:
-        """`name`, if the table has such a column."""
-        return find_column(name, list(self.frame.columns))
+    @abstractmethod
+    def column(self, position: int, kind: Kind) -> pd.Series:
+        """One column's values."""
 
-    def split(self, target: str | None = None) -> tuple[pd.DataFrame, pd.Series]:
-        """The features and the labels; by default the declared class, else the last column."""
+    @abstractmethod
+    def write(self, rows: Rows, stream: BinaryIO) -> None:
+        """Write a file like this one that holds only `rows`, which ascend."""
+
+    def place(self, row: int) -> str:
+        """Where the user finds a row."""
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def find(self, name: str) -> str:
+        """The column that `name` means; letter case matters only where it tells two apart."""
+        if name in self.names:
+            return name
+        alike = [each for each in self.names if each.casefold() == name.strip().casefold()]
+        if len(alike) != 1:
+            raise ReadError(f"there is no column {name!r}. {suggest(name, self.names)}")
+        return alike[0]
+
+    def split(self, target: str | None, options: ReadOptions) -> tuple[pd.DataFrame, pd.Series]:
+        """The features and the labels: by default the declared class, else the last column."""
+        use, ignore, nominal, numeric = (
+            self._find_all(names)
+            for names in (options.use, options.ignore, options.nominal, options.numeric)
+        )
+        for flags, both in (
+            ("--use and --ignore", use & ignore),
+            ("--nominal and --numeric", nominal & numeric),
+        ):
+            if both:
+                raise ReadError(f"{min(both)!r} is named in both {flags}")
+        left_out = ignore | set(self.unused)
         if target is None:
-            target = self.target or self.frame.columns[-1]
-        labels = self.frame[self.column(target)]
+            target = self.target or self._last_column(left_out)
+        target = self.find(target)
+        if target in use | ignore:
+            raise ReadError(f"{target!r} is the class, so neither --use nor --ignore can name it")
+        columns = {
+            name: self.column(
+                position, "nominal" if name in nominal else "numeric" if name in numeric else "auto"
+            )
+            for position, name in enumerate(self.names)
+            if name == target or (name in use if use else name not in left_out)
+        }
+        labels = columns.pop(target).rename(target)
+        if not columns:
+            raise ReadError(f"there is no column to use besides the class, {target!r}")
         if isinstance(labels.dtype, pd.CategoricalDtype):
             labels = labels.cat.remove_unused_categories()
-        return self.frame.drop(columns=target), labels
+        return pd.DataFrame(columns), labels
+
+    def _last_column(self, left_out: set[str]) -> str:
+        return next((name for name in self.names[::-1] if name not in left_out), self.names[-1])
+
+    def _find_all(self, names: Iterable[str]) -> set[str]:
+        """Each entry is a name, or several with commas between."""
+        known = set(self.names)
+        return {
+            self.find(part)
+            for entry in ([names] if isinstance(names, str) else names)
+            for part in ([entry] if entry in known else entry.split(","))
+        }
 
 
-def find_column(name: str, names: Sequence[str]) -> str:
-    """`name`, if it is among `names`; otherwise an error with a suggestion."""
-    if name not in names:
-        raise ReadError(f"there is no column {name!r}. {suggest(name, names)}")
-    return name
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """`names`, with a name for each blank and the column's number after each repeat."""
+    taken, seen = set(names), Counter[str]()
+    result = []
+    for number, name in enumerate(names, 1):
+        seen[name] += 1
+        if name and seen[name] == 1:
+            result.append(name)
+            continue
+        new = f"{name or 'column'}_{number}"
+        while new in taken:
+            new += "_"
+        if name:
+            note(f"column {number} repeats the name {name!r}, so it is called {new!r}")
+        taken.add(new)
+        result.append(new)
+    return result
+
+
+def retyped(column: pd.Series, kind: Kind) -> pd.Series:
+    """A column whose type the file declares, as the user would have it instead."""
+    if kind == "nominal":
+        return column.astype("category")
+    if kind == "numeric":
+        numbers = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
+        return numbers.where(np.isfinite(numbers))
+    return column

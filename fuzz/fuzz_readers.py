@@ -1,0 +1,56 @@
+"""Fuzz the file readers: any bytes give a table or a `ReadError`, and rows survive being written.
+
+pip install atheris
+python fuzz/fuzz_readers.py -max_total_time=60
+"""
+
+import io
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import atheris
+import numpy as np
+
+with atheris.instrument_imports(include=["isel_rs"]):
+    from isel_rs.io import ReadError, ReadWarning
+    from isel_rs.io.files import parse_table
+    from isel_rs.io.options import ReadOptions
+
+SEEDS = (
+    b"x,when,class\n1.5,2024-01-02,a\n?,2024-01-03T04:05Z,b\n-2e3,NA,a\n",
+    b'Title\r\n\r\nx;y;class\r\n1.234,5;"p;\r\nq";0\r\n2,5;007;1\r\n1237;Total;\r\n',
+    b"5 kg\ttrue\t25/12/2024\n$6\tFALSE\t1 Jan 24\n",
+    b"@relation r\n@attribute 'a b' real[0,1]\n@attribute d date 'yyyy-MM'\n@attribute s string\n"
+    b"@attribute c{p,'q\\'r'}\n@inputs 'a b', d\n@outputs c\n@data\n1,2024-01,x,p % c\n{0 2,3 p}\n",
+)
+
+
+def check(data: bytes) -> None:
+    options = ReadOptions()
+    try:
+        table = parse_table(data, options)
+        features, labels = table.split(None, options)
+    except ReadError:
+        return
+    assert len(features) == len(labels) > 0
+    assert table.lines is None or len(table.lines) == len(labels)
+    whole, first = io.BytesIO(), io.BytesIO()
+    table.write(np.arange(len(labels)), whole)
+    table.write(np.arange(1), first)
+    assert 0 < first.tell() <= whole.tell() or table.lines is None
+
+
+def main() -> None:
+    warnings.simplefilter("error")
+    warnings.simplefilter("ignore", ReadWarning)
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(SEEDS):
+            Path(corpus, str(number)).write_bytes(seed)
+        atheris.Setup([*sys.argv, corpus], check)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

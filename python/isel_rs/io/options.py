@@ -1,0 +1,21 @@
+"""What a user can say about a file, where the file does not say it clearly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The keywords of `load`, which the command line has as flags of the same names."""
+
+    use: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    nominal: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    date_format: str | None = None
+    encoding: str | None = None

@@ -1,0 +1,281 @@
+"""Delimited text, in the ways that people and spreadsheets save it."""
+
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import isel_rs as isel
+from isel_rs.io import ReadError, ReadWarning
+from isel_rs.io.files import parse_table
+from isel_rs.io.options import ReadOptions
+
+N = 30
+EXPECTED = pd.DataFrame(
+    {
+        "length": [np.nan if i == 4 else 990.5 + 1.25 * i for i in range(N)],
+        "count": [i % 7 - 3 for i in range(N)],
+        "colour": pd.Categorical([["red", "café", "it's blue"][i % 3] for i in range(N)]),
+        "class": pd.Categorical([["yes", "no"][i % 2] for i in range(N)]),
+    }
+)
+HEADER = list(EXPECTED)
+ROWS = [["" if pd.isna(cell) else str(cell) for cell in row] for row in EXPECTED.to_numpy()]
+
+
+def text(rows=None, delimiter=",", end="\n"):
+    return "".join(delimiter.join(row) + end for row in rows or [HEADER, *ROWS])
+
+
+def lengths(spell, delimiter=";"):
+    rows = [[row[0] and spell(float(row[0])), *row[1:]] for row in ROWS]
+    return text([HEADER, *rows], delimiter)
+
+
+def with_cell(row, column, value):
+    rows = [list(each) for each in ROWS]
+    rows[row][column] = value
+    return text([HEADER, *rows])
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, *args, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return pd.concat(isel.load(path, *args, **options), axis=1)
+
+    return load
+
+
+@pytest.fixture
+def column(load):
+    def column(cells, delimiter=";", **options):
+        rows = [[cell, "ab"[i % 2]] for i, cell in enumerate(cells)]
+        return load(text([["x", "class"], *rows], delimiter), **options)["x"]
+
+    return column
+
+
+CLEAN = text()
+SAME = {
+    "clean": CLEAN,
+    "tabs": text(delimiter="\t"),
+    "bars": text(delimiter="|"),
+    "padded": text(delimiter=" , "),
+    "decimal commas": text(delimiter=";").replace(".", ","),
+    "quoted decimal commas": lengths(lambda x: f'"{x}"'.replace(".", ","), ","),
+    "thousands commas": lengths(lambda x: f'"{x:,}"', ","),
+    "thousands points": lengths(lambda x: f"{x:,}".translate(str.maketrans(",.", ".,"))),
+    "thousands spaces": lengths(lambda x: f"{x:,}".translate(str.maketrans(",.", "\xa0,"))),
+    "exponents": lengths(lambda x: f"{x:.6E}"),
+    "units": lengths(lambda x: f"{x} cm"),
+    "currency": lengths(lambda x: f"${x}"),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": text(delimiter="\t", end="\r\n").encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "decomposed accent": CLEAN.replace("é", "e\u0301", 1),
+    "crlf": text(end="\r\n"),
+    "cr": text(end="\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 9),
+    "no final newline": CLEAN.rstrip(),
+    "blank rows": "\n" + text([HEADER, [], *ROWS[:5], ["  "], [""] * 4, *ROWS[5:], [], [""] * 4]),
+    "title": "Survey, spring 2024\n\n" + CLEAN,
+    "padded title": "Survey;;;\n;;;\n" + text(delimiter=";").replace(".", ","),
+    "comments": "# Exported: today\n# Source: a, b\n" + CLEAN,
+    "group names": "Size,,Kind,\n" + CLEAN,
+    "excel hint": "sep=;\n" + text(delimiter=";"),
+    "all quoted": text([[f'"{cell}"' for cell in row] for row in [HEADER, *ROWS]]),
+    "trailing delimiter": text(end=",\n"),
+    "trailing delimiter in rows": text([HEADER]) + text(ROWS, end=",\n"),
+    "empty first column": text([["", *row] for row in [HEADER, *ROWS]]),
+    **{f"missing as {mark}": with_cell(4, 0, mark) for mark in ("?", "NA", "n/a", "NaN", "None")},
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_saved_form_gives_the_clean_result(load, name):
+    pd.testing.assert_frame_equal(load(SAME[name]), EXPECTED)
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_kept_rows_are_the_files_own_lines(load, name):
+    content = SAME[name].encode() if isinstance(SAME[name], str) else SAME[name]
+    table, stream = parse_table(content, ReadOptions()), io.BytesIO()
+    table.write(np.arange(0, N, 5), stream)
+    encoding = {"utf-16": "utf-16", "windows-1252": "cp1252"}.get(name, "utf-8")
+    before, after = (
+        data.decode(encoding).splitlines(True) for data in (content, stream.getvalue())
+    )
+    first = table.lines[0] - 1
+    assert after == before[:first] + [before[line - 1] for line in table.lines[::5]]
+    assert load(stream.getvalue())["count"].tolist() == EXPECTED["count"][::5].tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_cell(7, 0, "about 5"), "line 9: 'about 5' in column 'length' is not a number"),
+        (with_cell(7, 1, "three"), "line 9: 'three' in column 'count' is not a number"),
+        (with_cell(0, 0, "#DIV/0!"), "line 2: '#DIV/0!' in column 'length'"),
+        (with_cell(7, 0, "inf"), "line 9: 'inf'"),
+        (with_cell(7, 0, "1e999"), "line 9: '1e999'"),
+        (with_cell(7, 0, '"1,5"'), "line 9: '1,5'"),
+        (lengths(lambda x: f"({x})"), r"line 2: '\(990.5\)'"),
+        (lengths(lambda x: f"{x} {'cm' if x < 999 else 'mm'}"), "line 2: '990.5 cm'"),
+        (with_cell(7, 2, "a,b"), "line 1 has 4 cells, but line 9 has 5"),
+        (CLEAN[:-12], "line 1 has 4 cells, but line 31 has 3"),
+        (CLEAN + "Source: a survey\n", "line 32 has 1: 'Source"),
+        (with_cell(7, 2, '"red'), "line 9: a quote is not closed"),
+        (CLEAN + CLEAN, "line 32 repeats the column names"),
+        (text([HEADER, ["cm", "-", "", ""], *ROWS]), "line 1 and line 2 both look like headings"),
+        (text([HEADER[1:], *ROWS]), "cannot tell which line names the columns"),
+        (text([HEADER]), "no rows below the column names"),
+        ("", "the file is empty"),
+        (with_cell(7, 2, "red\0"), "line 9 has a NUL"),
+        ("x,class\n1,a\n(1),b\n(2),a\n", r"line 3: .\(1\)"),
+        ("class\na\nb\n", "there may be only one"),
+        (b"PK\x03\x04" + bytes(range(256)), "neither text nor Parquet"),
+    ],
+    ids=lambda value: value if len(value) < 60 else "",
+)
+def test_a_fault_is_named_with_its_place(load, content, message):
+    with pytest.raises(ReadError, match=message):
+        load(content)
+
+
+def test_a_stray_word_has_three_remedies(load):
+    content = with_cell(4, 0, "lost")
+    pd.testing.assert_frame_equal(load(content, numeric=["length"]), EXPECTED)
+    assert load(content, nominal=["length"])["length"][3:5].tolist() == ["994.25", "lost"]
+    assert list(load(content, ignore=["length"])) == HEADER[1:]
+    with pytest.raises(ReadError, match="`numeric`"):
+        load(content)
+
+
+def test_a_word_for_missing_in_most_cells_is_still_reported(column):
+    with pytest.raises(ReadError, match="'unknown'"):
+        column([str(i) for i in range(20)] + ["unknown"] * 30)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2", "3", "4", "5more"] * 5,
+        ["007", "012", "120"] * 3,
+        ["36 months", "5 years"] * 4,
+        ["None", "some"] * 4,
+        [str(10**25 + i) for i in range(4)],
+        ["AA"] * 40 + ["Aa"],
+    ],
+)
+def test_codes_are_categories(column, cells):
+    read = column(cells)
+    assert (read.dtype, read.tolist()) == ("category", cells)
+
+
+def test_numbers_are_exact(column):
+    assert column(["9007199254740993", "-1", "+2"]).tolist() == [2**53 + 1, -1, 2]
+    values = np.random.default_rng(0).normal(size=200).tolist()
+    assert column(list(map(repr, values))).tolist() == values
+
+
+def test_a_mark_that_could_be_either_is_settled_or_asked_for(load, column):
+    assert column(["1.234", "5.678"], ",").tolist() == [1.234, 5.678]
+    assert load("x;y;c\n1.234;0,5;a\n12;1,5;b\n")["x"].tolist() == [1234, 12]
+    with pytest.raises(ReadError, match=r"line 3: '1,234' .* decimal mark or a thousands mark"):
+        column(["12", "1,234"])
+    assert column(["12", "1,234"], decimal=",").tolist() == [12, 1.234]
+    assert column(["12", "1,234"], decimal=".").tolist() == [12, 1234]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%FT%TZ"]
+)
+def test_dates(column, spelling):
+    dates = [pd.Timestamp(day) for day in ("2024-01-02", "2024-03-25", "2023-12-01")]
+    assert column([date.strftime(spelling) for date in dates]).tolist() == dates
+
+
+def test_unclear_or_wrong_dates_are_reported(column):
+    cells = ["01/02/2024", "03/04/2024"]
+    with pytest.raises(ReadError, match="the day or the month first"):
+        column(cells)
+    assert column(cells, date_format="%d/%m/%Y").dt.month.tolist() == [2, 4]
+    for wrong in ("02/25/2024", "31/02/2024", "soon"):
+        with pytest.raises(ReadError, match=f"line 4: '{wrong}' in column 'x' is not a date"):
+            column(["25/02/2024", "26/02/2024", wrong])
+
+
+def test_booleans_in_any_case(column):
+    assert column(["TRUE", "false", "True"]).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("slip", ["Red", "red.", "ｒｅｄ"])
+def test_a_rare_spelling_joins_the_usual_one(load, slip):
+    with pytest.warns(ReadWarning, match=f"line 5: '{slip}' in column 'colour' is read as 'red'"):
+        pd.testing.assert_frame_equal(load(with_cell(3, 2, slip)), EXPECTED)
+    assert load(with_cell(3, 2, slip), nominal=["colour"])["colour"][3] == slip
+
+
+def test_a_row_of_totals_is_left_out(load):
+    total = [str(EXPECTED["length"].sum()), "", "Total", ""]
+    with pytest.warns(ReadWarning, match="line 32 holds totals"):
+        pd.testing.assert_frame_equal(load(text([HEADER, *ROWS, total])), EXPECTED)
+    assert len(load(CLEAN + "1.5,2,Total,yes\n")) == N + 1
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(2), slice(2, None)])
+def test_a_file_without_names_loses_no_row(load, columns):
+    content = text([row[columns] for row in ROWS])
+    with pytest.warns(ReadWarning, match="line 1 looks like data"):
+        read = load(content)
+    assert len(read) == N
+    pd.testing.assert_frame_equal(load(content, header=0), read)
+    assert len(load(content, header=1)) == N - 1
+
+
+@pytest.mark.parametrize("names", [["0", "1", "2"], ["2019", "2020", "class"], ["", "a", "class"]])
+def test_numbers_and_blanks_can_be_names(load, names):
+    read = load(text([names, *([str(i), str(i % 4), str(i % 2)] for i in range(5, 25))]))
+    assert (list(read), len(read)) == ([names[0] or "column_1", *names[1:]], 20)
+
+
+def test_repeated_names_are_told_apart(load):
+    with pytest.warns(ReadWarning, match="column 2 repeats the name 'x'"):
+        assert list(load("x,x,class\n1,2,a\n3,4,b\n")) == ["x", "x_2", "class"]
+
+
+def test_columns_are_chosen_by_name(load):
+    assert list(load(CLEAN, "Colour", use=["count,length"])) == ["length", "count", "colour"]
+    with pytest.raises(ReadError, match="Did you mean 'colour'"):
+        load(CLEAN, "color")
+    with pytest.raises(ReadError, match="'class' is the class"):
+        load(CLEAN, "class", use=["class"])
+
+
+def test_a_path_is_neither_a_pattern_nor_an_address(tmp_path):
+    (tmp_path / "a1.csv").write_bytes(CLEAN.encode())
+    with pytest.raises(FileNotFoundError):
+        isel.load(tmp_path / "a*.csv")
+    with pytest.raises(OSError, match="file:"):
+        isel.load((tmp_path / "a1.csv").as_uri())
+
+
+@given(
+    st.lists(st.text("ab ,;\t|'\"\n\\é", max_size=6), min_size=8, max_size=12),
+    st.sampled_from(",;\t|"),
+)
+def test_any_text_that_csv_writes_is_read_back(words, delimiter):
+    cells = [f"<{word}>" for word in words]
+    content = io.StringIO()
+    rows = [[i + 0.5, cell, i % 2] for i, cell in enumerate(cells)]
+    csv.writer(content, delimiter=delimiter).writerows([["x", "text", "class"], *rows])
+    options = ReadOptions(nominal=["text"])
+    X, _ = parse_table(content.getvalue().encode(), options).split(None, options)
+    assert X["text"].tolist() == cells
