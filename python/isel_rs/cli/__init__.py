@@ -1,0 +1,66 @@
+"""The `isel` command.
+
+Each subcommand is a module with `add_parser(subparsers)`, which sets `run` as a default. They
+import what is slow only when run, so that `--help` and a mistyped flag are answered at once.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from isel_rs.cli import methods, select
+from isel_rs.cli.console import say, show_warning
+from isel_rs.cli.parser import Parser, ShowVersion
+
+_SUBCOMMANDS = (select, methods)
+_INTERRUPTED = 128 + signal.SIGINT
+_BROKEN_PIPE = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    parser = Parser(prog="isel", description="Keep the rows of a labelled table that matter.")
+    parser.add_argument("--version", action=ShowVersion, nargs=0, help="print the version")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for subcommand in _SUBCOMMANDS:
+        subcommand.add_parser(subparsers)
+    try:
+        args = parser.parse_args(arguments)
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = show_warning
+            args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("isel: interrupted")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _abandon_stdout()
+        return _BROKEN_PIPE
+    except OSError as error:
+        if error.filename is None:
+            _abandon_stdout()
+        place = "" if error.filename is None else f"{error.filename}: "
+        return _fail(place + (error.strerror or str(error)))
+    except MemoryError:
+        return _fail("there is not enough memory")
+    except (ValueError, TypeError, ImportError) as error:
+        if os.environ.get("ISEL_TRACEBACK"):
+            raise
+        return _fail(str(error))
+    return 0
+
+
+def _fail(message: str) -> int:
+    say(f"isel: error: {message}")
+    return 1
+
+
+def _abandon_stdout() -> None:
+    """Keep Python from failing again, with a traceback, when it flushes at exit."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,0 +1,145 @@
+"""The table that a subcommand works on: its arguments, and reading it."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from isel_rs._messages import listing, require
+from isel_rs.cli.console import count, printable, say
+from isel_rs.io.errors import ReadError
+from isel_rs.io.options import ReadOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from isel_rs.io.table import Table
+
+EXAMPLES = ("digits", "breast-cancer", "wine", "iris")
+# Labels with fractions and more values than this are a measurement.
+_MOST_FRACTIONAL_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Data:
+    table: Table
+    X: pd.DataFrame
+    y: pd.Series
+
+
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the table")
+    source = group.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "file", nargs="?", metavar="FILE", help="CSV, TSV, Parquet, ARFF or KEEL; - is stdin"
+    )
+    source.add_argument("--example", choices=EXAMPLES, help="a data set from scikit-learn")
+    group.add_argument("-t", "--target", metavar="COLUMN", help="the class (default: the last)")
+    for flag, meaning in (
+        ("--use", "compare rows on these columns only, even on identifiers"),
+        ("--ignore", "leave these columns out of the distance"),
+        ("--nominal", "read these columns as categories, exactly as spelled"),
+        ("--numeric", "read these columns as numbers, and anything else in them as missing"),
+    ):
+        group.add_argument(flag, action="append", default=[], metavar="A,B", help=meaning)
+    group.add_argument(
+        "--unlabelled", choices=("keep", "drop"), help="the fate of rows that have no class"
+    )
+    group = parser.add_argument_group("how the file is written (found from it, by default)")
+    group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="or tab, or space")
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=". or ,")
+    group.add_argument("--header", type=int, metavar="LINE", help="the line of names; 0 for none")
+    group.add_argument("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+
+
+def _delimiter(text: str) -> str:
+    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+
+
+def read_data(args: argparse.Namespace, *, find_identifiers: bool = True) -> Data:
+    """Read the table, say how it was understood, and leave out columns that only identify rows."""
+    require("isel_rs.io.files", "cli")
+    from isel_rs.io.files import parse_table
+
+    options = ReadOptions(**{each.name: getattr(args, each.name) for each in fields(ReadOptions)})
+    name = args.example or ("standard input" if args.file == "-" else printable(args.file))
+    try:
+        table = parse_table(_content(args), options)
+        X, y = table.split(args.target, options)
+        _check_labels(table, y, args.unlabelled)
+    except ReadError as error:
+        raise ReadError(f"{name}: {error}") from None
+    if y.dtype.kind == "f":
+        y = y.astype(
+            "Int64" if (y.dropna() % 1 == 0).all() and y.abs().max() < 2**53 else "category"
+        )
+    origin = "bundled with scikit-learn" if args.example else table.description
+    say(f"Read {count(len(y), 'row')} from {name} ({origin}).")
+    is_named = args.target or table.target or args.example
+    chosen = "" if is_named else " (the last column; --target names another)"
+    say(f"Class: {y.name!r}{chosen}, with {count(y.nunique(), 'value')}.")
+    if find_identifiers and not args.use:
+        X = _without_identifiers(X)
+    say(f"Columns: {_kinds(X)}.")
+    return Data(table, X, y)
+
+
+def _content(args: argparse.Namespace) -> bytes:
+    if args.example:
+        return _example(args.example)
+    return sys.stdin.buffer.read() if args.file == "-" else Path(args.file).read_bytes()
+
+
+def _example(name: str) -> bytes:
+    """One of scikit-learn's bundled data sets, as CSV."""
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name.replace('-', '_')}")(as_frame=True)
+    frame = bunch.data.assign(**{"class": bunch.target_names[bunch.target]})
+    text: str = frame.to_csv(index=False, float_format="%.15g")
+    return text.encode()
+
+
+def _check_labels(table: Table, y: pd.Series, unlabelled: str | None) -> None:
+    missing = y.isna().to_numpy().nonzero()[0]
+    if len(missing) == len(y):
+        raise ReadError(f"the class, {y.name!r}, is missing in every row. Name another --target")
+    if len(missing) and unlabelled is None:
+        places = ", ".join(table.place(row) for row in missing[:5])
+        more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
+        raise ReadError(
+            f"the class, {y.name!r}, is missing in {places}{more}. "
+            "Fill it in, or give --unlabelled keep or --unlabelled drop"
+        )
+    values, labelled = y.nunique(), len(y) - len(missing)
+    is_measure = y.dtype.kind == "f" and values > _MOST_FRACTIONAL_CLASSES and (y % 1 > 0).any()
+    if is_measure or values == labelled > _MOST_FRACTIONAL_CLASSES:
+        raise ReadError(
+            f"{y.name!r} has {values:,} values in {labelled:,} rows, so it does not look like a "
+            "class. Name the class with --target"
+        )
+
+
+def _without_identifiers(X: pd.DataFrame) -> pd.DataFrame:
+    from isel_rs._tables import read_table
+
+    found = X.columns[read_table(X).columns.identifiers]
+    if len(found):
+        say(f"Left out, as only identifying rows: {listing(found)} (--use overrules this).")
+    return X.drop(columns=found)
+
+
+def _kinds(X: pd.DataFrame) -> str:
+    by_kind: dict[str, list[str]] = {"numeric": [], "nominal": [], "of dates": []}
+    for name, dtype in X.dtypes.items():
+        kind = "numeric" if dtype.kind in "iuf" else "of dates" if dtype.kind in "mM" else "nominal"
+        by_kind[kind].append(str(name))
+    return ", ".join(
+        f"{len(names):,} {kind}" + ("" if kind == "numeric" else f" ({listing(names)})")
+        for kind, names in by_kind.items()
+        if names
+    )

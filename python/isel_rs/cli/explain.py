@@ -1,0 +1,39 @@
+"""The file that `--explain` writes."""
+
+from __future__ import annotations
+
+import csv
+import re
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from isel_rs.cli.data import Data
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
+
+
+def as_text(label: object) -> str:
+    """A label that no spreadsheet will run as a formula."""
+    text = str(label)
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def write_explanation(data: Data, explanation: pd.DataFrame, stream: BinaryIO) -> None:
+    """Rows count from 1, as the lines of the input do."""
+    codes, labels = data.y.factorize()
+    representative = explanation["representative"].astype("Int64") + 1
+    columns = {
+        "row": np.arange(1, len(codes) + 1),
+        "line": data.table.lines,
+        "class": np.array([*map(as_text, labels), ""], object)[codes],
+        "kept": explanation["kept"].astype(int),
+        "reason": explanation["reason"],
+        "representative": representative.where(representative > 0),
+        "score": explanation["score"],
+    }
+    frame = pd.DataFrame({name: column for name, column in columns.items() if column is not None})
+    # Text is quoted, so that a label stays one cell wherever semicolons part cells too.
+    frame.to_csv(stream, index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")

@@ -1,0 +1,67 @@
+"""An argument parser whose errors are short and suggest what was meant."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import isel_rs
+from isel_rs._messages import suggestion
+
+if TYPE_CHECKING:
+    Subparsers = argparse._SubParsersAction["Parser"]
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # With abbreviations, a new flag could break somebody's script.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        if wrong := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            choices = wrong[2].replace("'", "").split(", ")
+            message += "." + suggestion(wrong[1], choices)
+        self.exit(2, f"{self.prog}: error: {message}\nSee: {self.prog} --help\n")
+
+    def parse_known_args(self, args: Sequence[str] | None = None, namespace: Any = None) -> Any:  # type: ignore[override]
+        # Refused here, where the subcommand's own flags are known.
+        parsed, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            flags = [flag for action in self._actions for flag in action.option_strings]
+            wrong = next((word for word in unknown if word.startswith("-")), unknown[0])
+            self.error(f"unknown argument {wrong!r}.{suggestion(wrong.split('=')[0], flags)}")
+        return parsed, unknown
+
+
+class ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print("isel", isel_rs.__version__)
+        parser.exit()
+
+
+def fraction(text: str) -> float:
+    """25% or 0.25."""
+    try:
+        value = float(Decimal(text[:-1]) / 100 if text.endswith("%") else text)
+    except (ValueError, ArithmeticError):
+        value = 0.0
+    if not 0 < value <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share such as 25% or 0.25")
+    return value
+
+
+def size(text: str) -> int | float | str:
+    """A count, a share or "auto"."""
+    if text == "auto":
+        return text
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    try:
+        return fraction(text)
+    except argparse.ArgumentTypeError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a count such as 500, a share such as 5% or 0.05, or auto"
+        ) from None

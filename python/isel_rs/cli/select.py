@@ -1,0 +1,107 @@
+"""`isel select`: write the rows that a method keeps."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from isel_rs.cli import parser as values
+from isel_rs.cli.console import say
+from isel_rs.cli.data import Data, add_table_arguments, read_data
+from isel_rs.cli.output import STANDARD_STREAM, Writer, check_destinations, write_all
+from isel_rs.cli.settings import (
+    adapt_to_data,
+    add_selector_arguments,
+    build_selector,
+    shared_settings,
+)
+
+if TYPE_CHECKING:
+    from isel_rs._selector import Selector
+    from isel_rs.io.table import Table
+
+# Endings that promise a format.
+_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".arff", ".xlsx", ".xls", ".json", ".gz", ".zip"}
+
+
+def add_parser(subparsers: values.Subparsers) -> None:
+    about = "Write the rows of a table that a method keeps."
+    parser = subparsers.add_parser("select", help=about, description=about)
+    parser.add_argument(
+        "-m", "--method", help="see: isel methods (default: the best by cross-validation)"
+    )
+    parser.add_argument(
+        "--size", type=values.size, help="how many rows to keep: 500, 5%%, 0.05 or auto"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        default=STANDARD_STREAM,
+        metavar="FILE",
+        help="the kept rows, in the input's format (default: standard output)",
+    )
+    parser.add_argument("--explain", metavar="FILE", help="each row's fate and its reason, as CSV")
+    parser.add_argument(
+        "--holdout",
+        type=values.fraction,
+        metavar="SHARE",
+        help="also select without this share of the rows, and report the accuracy on them",
+    )
+    add_table_arguments(parser)
+    add_selector_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_destinations(args.file, {"--output": args.output, "--explain": args.explain})
+    selector = _selector(args)
+    data = read_data(args, find_identifiers=selector.feature_weights in (None, "select"))
+    _check_format(data.table, args.output)
+    adapt_to_data(selector, data, all_columns=bool(args.use))
+
+    from isel_rs.cli import holdout, summary
+
+    split = holdout.split(data.y, args.holdout, args.seed) if args.holdout else None
+    say(summary.method_line(selector))
+    writers = _select(selector, data, args)
+    say(summary.outcome(selector, data.y))
+    write_all(writers)
+    if split is not None:
+        say(holdout.report(selector, data, *split))
+
+
+def _selector(args: argparse.Namespace) -> Selector:
+    from isel_rs.methods import find_selector
+
+    settings = shared_settings(args)
+    if args.size is not None:
+        settings["size"] = args.size
+    default = "BudgetSelector" if "size" in settings else "AutoSelector"
+    return build_selector(find_selector(args.method or default), settings)
+
+
+def _check_format(table: Table, output: str) -> None:
+    suffix = Path(output).suffix.lower()
+    if suffix in _SUFFIXES and suffix not in table.suffixes:
+        raise ValueError(
+            f"rows are written as they were read, here as {table.description}, so {output} is "
+            f"misnamed. End it in {table.suffixes[0]}"
+        )
+    if output == STANDARD_STREAM and table.lines is None and sys.stdout.isatty():
+        raise ValueError(f"{table.description} is not for a terminal. Name a file with --output")
+
+
+def _select(selector: Selector, data: Data, args: argparse.Namespace) -> dict[str, Writer]:
+    """Fit the selector; what is then to be written, by path."""
+    writers: dict[str, Writer] = {}
+    if args.explain is None:
+        selector.fit(data.X, data.y)
+    else:
+        from isel_rs.cli.explain import write_explanation
+
+        writers[args.explain] = partial(write_explanation, data, selector.explain(data.X, data.y))
+    writers[args.output] = partial(data.table.write, selector.sample_indices_)
+    return writers

@@ -1,0 +1,114 @@
+"""The options that all selectors share, and `--set` for the rest."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from inspect import signature
+from typing import TYPE_CHECKING, Any
+
+from isel_rs._messages import suggestion
+
+if TYPE_CHECKING:
+    from isel_rs._selector import Selector
+    from isel_rs.cli.data import Data
+
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def add_selector_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("settings")
+    group.add_argument(
+        "--scale",
+        choices=("minmax", "standard", "none"),
+        default="minmax",
+        help="how numeric columns are scaled (default: minmax)",
+    )
+    group.add_argument(
+        "--metric",
+        choices=("euclidean", "manhattan", "cosine", "hvdm"),
+        default="euclidean",
+        help="the distance (default: euclidean)",
+    )
+    group.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=setting,
+        metavar="NAME=VALUE",
+        help="any option of the method, such as n_neighbors=5; see: isel methods METHOD",
+    )
+    group.add_argument("--seed", type=int, default=0, help="for random choices (default: 0)")
+    group.add_argument("--jobs", type=int, default=-1, help="threads (default: every core)")
+
+
+def setting(text: str) -> tuple[str, Any]:
+    """NAME=VALUE, where the value is a number, true, false, none, JSON, or else text."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE, such as n_neighbors=5")
+    return name.replace("-", "_"), _value(value)
+
+
+def _value(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    for parse in (json.loads, float):
+        try:
+            return parse(text)
+        except (ValueError, RecursionError):
+            continue
+    if text.startswith(("[", "{")):
+        raise argparse.ArgumentTypeError(
+            f"""{text!r} is not JSON. Write a list as '["a", "b"]', and pairs as '{{"a": 2}}'"""
+        )
+    return text
+
+
+def shared_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that the flags stand for, with those of `--set` on top."""
+    settings = {
+        "scale": None if args.scale == "none" else args.scale,
+        "metric": args.metric,
+        "random_state": args.seed,
+        "n_jobs": args.jobs,
+        "unlabelled": args.unlabelled or "error",
+    }
+    return settings | dict(args.set)
+
+
+def build_selector(method: type[Selector], settings: dict[str, Any]) -> Selector:
+    known = signature(method).parameters
+    if "size" in settings and "size" not in known:
+        raise ValueError(
+            f"{method.__name__} chooses its own size. Give --size without --method, or leave it out"
+        )
+    for name in settings:
+        if name not in known:
+            hint = suggestion(name, known) or f" See: isel methods {method.__name__}"
+            raise ValueError(f"{method.__name__} has no option {name!r}.{hint}")
+    return method(**settings)
+
+
+def adapt_to_data(selector: Selector, data: Data, *, all_columns: bool) -> None:
+    """Adapt the options to the table. With `all_columns`, not even an identifier is left out."""
+    if all_columns and selector.feature_weights is None:
+        selector.set_params(feature_weights=[1.0] * data.X.shape[1])
+    _name_classes(selector, data.y.dropna().unique().tolist())
+
+
+def _name_classes(selector: Selector, labels: list[Any]) -> None:
+    """Let options name classes by their text, whichever type the file's labels have."""
+    by_text = {str(label).casefold(): label for label in labels}
+    by_text |= {str(label): label for label in labels}
+
+    def label(given: Any) -> Any:
+        return by_text.get(str(given), by_text.get(str(given).casefold(), given))
+
+    for name, value in selector.get_params(deep=False).items():
+        if name == "protected_class" and value is not None:
+            selector.set_params(protected_class=label(value))
+        elif name == "sampling_strategy" and isinstance(value, list):
+            selector.set_params(sampling_strategy=[label(each) for each in value])
+        elif name == "size" and isinstance(value, dict):
+            selector.set_params(size={label(key): each for key, each in value.items()})
