@@ -1,6 +1,7 @@
 //! What several methods share.
 
 mod absorb;
+pub(crate) mod fuzzy_rough;
 mod local_sets;
 
 pub(crate) use absorb::absorb;

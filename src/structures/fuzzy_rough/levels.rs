@@ -1,0 +1,113 @@
+//! Scores every level at once, by letting the subset grow in the order of the critical values.
+
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use super::cached_panels;
+use crate::Result;
+use crate::data::Row;
+use crate::distance::Rank;
+use crate::neighbors::{Engine, Neighbor, Search};
+use crate::select::Task;
+
+/// Queries that pass over a panel together.
+const BATCH: usize = 64;
+/// Ranks that are tested together for a new nearest member.
+const STRIDE: usize = 32;
+
+/// The lower median of the levels whose subset classifies most rows correctly.
+pub(crate) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
+    let alpha = |row: Row| alphas[row as usize];
+    let mut order = task.rows().to_vec();
+    order.par_sort_unstable_by_key(|&row| (Rank(alpha(row)), row));
+    let enemies = task.enemies(task.rows())?;
+    let mut watchers: Vec<Watcher> = (task.rows().iter())
+        .map(|&row| Watcher::new(row, enemies.first(row as usize).rank))
+        .collect();
+    let gains = gains(task.search.engine()?, &order, &mut watchers)?;
+
+    let (mut size, mut score) = (0, 0);
+    let (mut top, mut best) = (0, Vec::new());
+    for level in order.chunk_by(|&i, &j| alpha(i) == alpha(j)) {
+        score += gains[size..][..level.len()].iter().sum::<i32>();
+        size += level.len();
+        if size > 1 && score >= top {
+            if score > top {
+                best.clear();
+            }
+            top = score;
+            best.push(alpha(level[0]));
+        }
+    }
+    let median = best.get(best.len().saturating_sub(1) / 2);
+    Ok(median.copied().unwrap_or(f64::INFINITY))
+}
+
+/// A row that follows its nearest member while the subset grows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Watcher {
+    pub row: Row,
+    pub nearest: Neighbor,
+    pub correct: bool,
+    /// Once a member is nearer than the row's nearest enemy, its verdict cannot change.
+    pub enemy: Rank,
+}
+
+impl Watcher {
+    fn new(row: Row, enemy: Rank) -> Self {
+        Self {
+            row,
+            nearest: Neighbor::NONE,
+            correct: false,
+            enemy,
+        }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.nearest.rank < self.enemy
+    }
+}
+
+/// For each row of `order` as it joins, the change in the number of watchers that are correct.
+pub(crate) fn gains(engine: &Engine, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>> {
+    let (labels, context) = (engine.labels(), engine.context());
+    let stage = context.stage("levels", watchers.len());
+    let panels = cached_panels(engine, order);
+    let gains: Vec<AtomicI32> = order.iter().map(|_| AtomicI32::new(0)).collect();
+    let watch = |watcher: &mut Watcher, ranks: &[Rank], start: usize| {
+        for (at, ranks) in (start..).step_by(STRIDE).zip(ranks.chunks(STRIDE)) {
+            let bound = watcher.nearest.rank.0;
+            if !ranks
+                .iter()
+                .fold(false, |any, rank| any | (rank.0 <= bound))
+            {
+                continue;
+            }
+            for ((&rank, &row), gain) in ranks.iter().zip(&order[at..]).zip(&gains[at..]) {
+                let member = Neighbor { rank, row };
+                if member < watcher.nearest && row != watcher.row {
+                    watcher.nearest = member;
+                    if watcher.correct != (labels.of(row) == labels.of(watcher.row)) {
+                        watcher.correct = !watcher.correct;
+                        gain.fetch_add(if watcher.correct { 1 } else { -1 }, Relaxed);
+                    }
+                }
+            }
+        }
+    };
+    (watchers.par_chunks_mut(BATCH)).try_for_each_init(Vec::new, |ranks, batch| {
+        let mut start = 0;
+        for panel in &panels {
+            context.check()?;
+            for watcher in batch.iter_mut().filter(|watcher| !watcher.is_settled()) {
+                panel.ranks_from(watcher.row, ranks);
+                watch(watcher, ranks, start);
+            }
+            start += panel.rows().len();
+        }
+        stage.advance(batch.len())
+    })?;
+    Ok(gains.into_iter().map(AtomicI32::into_inner).collect())
+}
