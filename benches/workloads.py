@@ -2,6 +2,7 @@
 
 import gzip
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -131,6 +132,7 @@ def load(name: str, data: Path, shrink: int = 1) -> Workload:
 def cliffs(ordinary: Workload) -> list[Workload]:
     """Data of the same shape on which a search is apt to degenerate."""
     X, y = ordinary.X, ordinary.y
+    like = partial(Workload, nominal=ordinary.nominal)
     random = np.random.default_rng(0)
     repeated, by_value = random.integers(20, size=len(X)), np.lexsort(X.T[::-1])
     flipped = random.random(len(X)) < 0.05
@@ -139,9 +141,9 @@ def cliffs(ordinary: Workload) -> list[Workload]:
     # Classes are cells of a grid, so that editing leaves most rows for the later stages.
     grid = [np.argsort(np.argsort(X[:, a])) * 15 // len(X) for a in range(3)]
     return [
-        Workload("identical rows", np.full_like(X, 0.5), y),
-        Workload("20 distinct rows", X[repeated], np.where(flipped, y, y[repeated])),
-        Workload("sorted", X[by_value], y[by_value]),
-        Workload("far outlier", with_outlier, y),
-        Workload("3,375 classes", X, np.asarray(np.ravel_multi_index(grid, (15, 15, 15)))),
+        like("identical rows", np.full_like(X, 0.5), y),
+        like("20 distinct rows", X[repeated], np.where(flipped, y, y[repeated])),
+        like("sorted", X[by_value], y[by_value]),
+        like("far outlier", with_outlier, y),
+        like("3,375 classes", X, np.asarray(np.ravel_multi_index(grid, (15, 15, 15)))),
     ]

@@ -2,7 +2,7 @@
 
 import os
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
     "repeatable",
@@ -10,6 +10,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=int(os.environ.get("ISEL_EXAMPLES", "60")),
+    phases=[Phase.explicit, Phase.generate, Phase.shrink],
     report_multiple_bugs=False,
     suppress_health_check=[HealthCheck.too_slow],
 )

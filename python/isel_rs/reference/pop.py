@@ -41,4 +41,4 @@ def pop(T: TrainingSet, nominal_ties: str = "first") -> Mask:
         for group in equal_value_groups(T.cells[:, a]):
             least = group[weakness[group] == weakness[group].min()]
             weakness[np.setdiff1d(group, least if nominal_ties == "all" else least[:1])] += 1
-    return weakness != len(T.geometry.columns)
+    return weakness < len(T.geometry.columns)

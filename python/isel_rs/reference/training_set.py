@@ -127,8 +127,8 @@ class TrainingSet:
 
     def neighbours_of(self, i: int, A: Mask, k: int) -> Indices:
         """N_k(i, A)."""
-        found: Indices = self.neighbours(A, k, [i])[0]
-        return found[found != NOBODY]
+        found = self.neighbours(A, k, [i])[0]
+        return np.asarray(found[found != NOBODY])
 
     def vote(self, voters: Indices) -> int:
         """The class with most of the voters, who come nearest first; the nearest settles a tie."""

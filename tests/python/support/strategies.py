@@ -1,6 +1,7 @@
 """Labelled tables made to be awkward, and the options that suit them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from hypothesis import strategies as st
@@ -70,8 +71,15 @@ class Case:
 
     recipe: Recipe
     options: dict
-    X: np.ndarray = field(repr=False)
-    y: np.ndarray = field(repr=False)
+
+    @cached_property
+    def X(self):
+        X = self.recipe.make()[0]
+        return np.abs(X[:, None] - X).max(axis=2) if self.options["metric"] == "precomputed" else X
+
+    @cached_property
+    def y(self):
+        return self.recipe.make()[1]
 
     @property
     def reference_options(self):
@@ -88,9 +96,8 @@ def cases(draw, metrics=METRICS, complete=False):
     metric = draw(st.sampled_from([metrics[0], *metrics]))
     complete = complete or metric in ("cosine", "precomputed") or draw(st.booleans())
     recipe = draw(recipes(complete))
-    X, y = recipe.make()
     if metric == "precomputed":
-        return Case(recipe, {"metric": metric}, np.abs(X[:, None] - X).max(axis=2), y)
+        return Case(recipe, {"metric": metric})
     options = {
         "metric": metric,
         "scale": draw(st.sampled_from(["auto", "minmax", "standard", None])),
@@ -99,7 +106,7 @@ def cases(draw, metrics=METRICS, complete=False):
     if draw(st.booleans()):
         weights = [draw(st.sampled_from([1.0, 0.0, 0.3, 2.0])) for _ in recipe.columns]
         options["feature_weights"] = weights if any(weights) else None
-    return Case(recipe, options, X, y)
+    return Case(recipe, options)
 
 
 def rules():
