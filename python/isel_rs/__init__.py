@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from isel_rs._selector import Selector as Selector
     from isel_rs.classifiers import PrototypeClassifier as PrototypeClassifier
     from isel_rs.classifiers import SelectThenFit as SelectThenFit
+    from isel_rs.evaluation import compare as compare
+    from isel_rs.evaluation import study as study
     from isel_rs.io import load as load
     from isel_rs.methods import selectors as selectors
     from isel_rs.methods.condensation import CNN as CNN
@@ -56,6 +58,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "_messages": "IdentifierWarning ScaleWarning",
     "io": "load",
+    "evaluation": "compare study",
     "_core": "__version__",
     "_selector": "Selector",
     "classifiers": "PrototypeClassifier SelectThenFit",

@@ -1,0 +1,19 @@
+"""Plain text for people to read."""
+
+from collections.abc import Sequence
+
+
+def printable(value: object) -> str:
+    """A user's text, with line breaks and terminal codes spelled out."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(value))
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
+    """Rows as columns of text; `sides` has a `<` or a `>` for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    )

@@ -1,0 +1,248 @@
+"""The result of `compare`: its table, and what follows from it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from isel_rs._messages import listing, require, suggestion
+from isel_rs.evaluation import layout
+from isel_rs.evaluation.layout import TITLES, Block, Code, Grid
+from isel_rs.evaluation.lineup import call_text, is_native
+from isel_rs.evaluation.problem import Problem
+from isel_rs.evaluation.scores import NO_SELECTION, QUALITIES, Scores, frontier, summary
+from isel_rs.evaluation.statistics import holm, paired_t
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ALPHA = 0.05
+_MOST_CLASSES_SHOWN = 6
+_IMBALANCE = 4
+
+
+def random_name(method: str) -> str:
+    return f"random, as many as {method}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Print it for the tables and the verdict. `result["ENN"]` is one row's `Scores`."""
+
+    _problem: Problem
+    scores: dict[str, Scores]
+    """Every row of the table by name, in its order."""
+    failures: dict[str, str]
+    """The error of each row that is missing."""
+    scoring: str
+
+    def __getitem__(self, name: str) -> Scores:
+        if name not in self.scores:
+            hint = self.failures.get(name) or f"The rows are {listing(self.scores)}."
+            raise KeyError(f"There is no row {name!r}. {hint}{suggestion(name, self.scores)}")
+        return self.scores[name]
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods that finished, without the baselines."""
+        return [name for name in self._problem.lineup.methods if name in self.scores]
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels, in the order of the columns of `Scores.recall`."""
+        return self._problem.labels.class_list()
+
+    def _point(self, name: str) -> tuple[float, float]:
+        scores = self.scores[name]
+        return round(scores.mean("reduction"), 12), round(scores.mean(self.scoring), 12)
+
+    @property
+    def frontier(self) -> list[str]:
+        """The rows that no other row matches in both score and reduction, and beats in one."""
+        flags = frontier([self._point(name) for name in self.scores])
+        return [name for name, is_on in zip(self.scores, flags, strict=True) if is_on]
+
+    @property
+    def best(self) -> str | None:
+        """The method with the highest mean score; of equals, the one that keeps least."""
+        return max(self.methods, key=lambda name: self._point(name)[::-1], default=None)
+
+    @property
+    def smallest(self) -> str | None:
+        """The method that keeps least, of those within a standard error of no selection."""
+        whole = self.scores[NO_SELECTION]
+        error = np.nan_to_num(whole.std(self.scoring)) / np.sqrt(len(whole.accuracy))
+        floor = round(whole.mean(self.scoring) - error, 12)
+        good = [name for name in self.methods if self._point(name)[1] >= floor]
+        return max(good, key=self._point, default=None)
+
+    @property
+    def beats_no_selection(self) -> list[str]:
+        return self._winners(dict.fromkeys(self.methods, NO_SELECTION))
+
+    @property
+    def beats_random(self) -> list[str]:
+        return self._winners({name: random_name(name) for name in self.methods})
+
+    def _winners(self, rivals: dict[str, str]) -> list[str]:
+        """By the corrected t-test, one-sided, with Holm's allowance for trying many methods."""
+        p_values = {}
+        for name, rival in rivals.items():
+            if rival in self.scores:
+                ours, theirs = (self.scores[each].folds(self.scoring) for each in (name, rival))
+                test = paired_t(ours, theirs, self.scores[name].test_to_train)
+                p_values[name] = test.p_value / 2 if test.mean > 0 else 1.0
+        adjusted = holm(list(p_values.values()))
+        return [name for name, p in zip(p_values, adjusted, strict=True) if p < _ALPHA]
+
+    def selector(self, name: str | None = None) -> Any:
+        """An unfitted selector with the settings that were measured; by default the best."""
+        name = name or self.best
+        if name is None or name not in self.methods:
+            raise ValueError(f"Name one of the methods that finished: {listing(self.methods)}.")
+        return self._problem.selector(name)
+
+    def call(self, name: str | None = None) -> str:
+        """The Python that makes that selection on all the rows."""
+        return f"X_kept, y_kept = {call_text(self.selector(name))}.fit_resample(X, y)"
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self._findings())
+
+    def _findings(self) -> list[str]:
+        if not self.methods:
+            return ["No method finished."]
+        if len(self.scores[NO_SELECTION].accuracy) < 2:
+            return ["One fold cannot show whether a difference is more than chance."]
+        measure = TITLES[self.scoring]
+        contests = {"no selection": self.beats_no_selection}
+        if any(random_name(name) in self.scores for name in self.methods):
+            contests["a random subset of the same size"] = self.beats_random
+        findings = [
+            f"Clearly better than {rival}, in {measure}: {', '.join(winners)}."
+            if winners
+            else f"No method clearly beats {rival}, in {measure}."
+            for rival, winners in contests.items()
+        ]
+        if self.smallest is None:
+            findings.append(f"Every method lowers {measure}: select only if you need fewer rows.")
+        counts = np.bincount(self._problem.labels.codes)
+        if self.scoring == "accuracy" and counts.max() >= _IMBALANCE * counts.min():
+            findings.append(
+                "The classes are imbalanced, and accuracy can hide a lost class: see the recalls, "
+                "or score by balanced accuracy."
+            )
+        return findings
+
+    def recommendations(self) -> dict[str, str]:
+        """A sentence for the best method and for the smallest, by name."""
+        measure, whole = TITLES[self.scoring], self._point(NO_SELECTION)[1]
+        reasons = {
+            self.smallest: "Fewest rows within a standard error of no selection",
+            self.best: f"Highest {measure} of the methods",
+        }
+        return {
+            name: f"{reason}: {name}, {self._point(name)[1]:.3f} against {whole:.3f} with no "
+            f"selection, keeping {1 - self._point(name)[0]:.1%} of the rows."
+            for name, reason in reversed(reasons.items())
+            if name is not None
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        """The table as one dict for each row, with means and standard deviations over folds."""
+        kinds = {NO_SELECTION: "none", **dict.fromkeys(self.methods, "method")}
+        on_frontier, records = self.frontier, []
+        for name, scores in self.scores.items():
+            record = {"method": name, "kind": kinds.get(name, "random"), **scores.record()}
+            record |= {"n_kept": float(scores.n_kept.mean()), "frontier": name in on_frontier}
+            for label, recalls in zip(self.classes, scores.recall.T, strict=True):
+                record[f"recall[{label}]"], record[f"recall_std[{label}]"] = summary(recalls)
+            records.append(record)
+        return records
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """`records` as a data frame of "pandas", "polars" or "pyarrow"."""
+        return layout.as_frame(self.records(), backend)
+
+    def _setting(self) -> list[Block]:
+        problem, columns = self._problem, self._problem.table.columns
+        nominal = f" ({columns.nominal.sum():,} nominal)" if columns.nominal.any() else ""
+        blocks: list[Block] = [
+            f"{len(problem.labels.codes):,} rows, {len(columns):,} columns{nominal}, "
+            f"{len(self.classes):,} classes; {problem.splits}.",
+            problem.describe_distance(),
+            str(problem.protocol),
+        ]
+        if foreign := [n for n, each in problem.lineup.methods.items() if not is_native(each)]:
+            blocks.append(
+                f"Given the rows unscaled, to select in their own way: {listing(foreign)}."
+            )
+        return blocks
+
+    def _tables(self, most_classes: int) -> list[Block]:
+        measures = (*QUALITIES, "reduction", "seconds")
+        shown = {random_name(name): "  random, same size" for name in self.methods}
+        counts, on_frontier = np.bincount(self._problem.labels.codes), self.frontier
+        codes = np.sort(np.argsort(counts, kind="stable")[:most_classes])
+        classes, main, recalls = self.classes, [], []
+        for name, scores in self.scores.items():
+            cells = [layout.with_spread(*summary(scores.folds(each))) for each in measures]
+            main.append([shown.get(name, name), *cells, "*" * (name in on_frontier)])
+            cells = [layout.with_spread(*summary(scores.recall[:, code])) for code in codes]
+            recalls.append([shown.get(name, name), *cells])
+        note = f"* No other row is as good in both {TITLES[self.scoring]} and reduction."
+        if self._problem.protocol.share_work:
+            note += " A search that methods share is timed with the first."
+        some = (
+            f", for the {len(codes)} smallest of {len(counts)}" if len(codes) < len(counts) else ""
+        )
+        header = ["method", *(TITLES[each] for each in measures), "frontier"]
+        labels = [f"{classes[code]} ({counts[code]:,})" for code in codes]
+        return [
+            Grid("Mean ± standard deviation over the folds", header, main, note),
+            Grid(f"Recall by class (rows){some}", ["method", *labels], recalls),
+        ]
+
+    def _conclusions(self) -> list[Block]:
+        blocks: list[Block] = [f"{name} failed. {why}" for name, why in self.failures.items()]
+        blocks += self._findings()
+        for name, sentence in self.recommendations().items():
+            blocks += [sentence, Code(self.call(name))]
+        return blocks
+
+    def __repr__(self) -> str:
+        tables = self._tables(_MOST_CLASSES_SHOWN)
+        return layout.as_text([*self._setting(), *tables, *self._conclusions()])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the score against reduction, with the frontier and the random subsets."""
+        plots = require("isel_rs.evaluation.plots", "plot")
+        points = {name: self._point(name) for name in (NO_SELECTION, *self.methods)}
+        rivals = {n: self._point(random_name(n)) for n in points if random_name(n) in self.scores}
+        drawn: Axes = plots.plot_frontier(points, TITLES[self.scoring], rivals, ax)
+        return drawn
+
+    def plot_selection(self, name: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Run a method on all the rows, by default the best, and draw what it keeps."""
+        picture = require("isel_rs.evaluation.picture", "plot")
+        selector = self.selector(name)
+        drawn: Axes = picture.plot_problem(self._problem, name or self.best, selector, ax)
+        return drawn
+
+    def to_html(self, title: str = "Instance selection compared") -> str:
+        """One self-contained page, with the verdict, the tables and the pictures."""
+        report = require("isel_rs.evaluation.report", "plot")
+        pictures = [report.Picture("Score against reduction", self.plot)]
+        if self.methods:
+            caption = "Kept and removed rows"
+            pictures.append(report.Picture(caption, lambda ax: self.plot_selection(ax=ax)))
+        tables = self._tables(report.MOST_CLASSES)
+        page: str = report.page(title, [*self._setting(), *self._conclusions(), *pictures, *tables])
+        return page
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_html` to a file."""
+        Path(path).write_text(self.to_html(), encoding="utf-8")

@@ -1,0 +1,72 @@
+"""The picture of kept and removed rows. Needs the `plot` extra."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from sklearn.base import clone
+
+from isel_rs._bridge import read_features
+from isel_rs._selector import Selector
+from isel_rs._tables import Labels, Table, read_labels
+from isel_rs.evaluation.plots import axes_or_new, literal
+from isel_rs.evaluation.problem import Problem
+from isel_rs.evaluation.projection import project
+from isel_rs.methods import as_selector
+
+_MOST_POINTS = 3000
+_MOST_IN_LEGEND = 20
+
+
+def plot_selection(selector: Selector | str, X: Any, y: Any, ax: Axes | None = None) -> Axes:
+    """Fit a copy of the selector, and draw the rows that it keeps and those that it removes.
+
+    Two numeric columns are drawn as they are, and any other table by its principal components.
+    """
+    fitted = clone(as_selector(selector)).fit(X, y)
+    table = read_features(X, fitted.metric, fitted.categorical_features, fitted.feature_weights_)
+    labels = read_labels(y, fitted.unlabelled)
+    view = (fitted.metric, fitted.scale_, fitted.feature_weights_)
+    return _draw(type(fitted).__name__, table, labels, fitted.sample_indices_, view, ax)
+
+
+def plot_problem(problem: Problem, name: str, selector: Any, ax: Axes | None) -> Axes:
+    """The same for one method of a comparison, whose table is already read and warned about."""
+    kept, weights = problem.select_from_all(selector)
+    view = (problem.lineup.common.metric, problem.scale, weights)
+    return _draw(name, problem.table, problem.labels, kept, view, ax)
+
+
+def _draw(name: str, table: Table, labels: Labels, kept: Any, view: Any, ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax)
+    n_rows = len(labels.codes)
+    is_kept = np.isin(labels.callers_rows(np.arange(n_rows)), kept)
+    title = f"{literal(name)} keeps {is_kept.sum():,} of {n_rows:,} rows"
+    shown = np.random.default_rng(0).permutation(n_rows)[:_MOST_POINTS]
+    if len(shown) < n_rows:
+        title += f" (a sample of {len(shown):,} is drawn)"
+    points, axis_names = project(table, labels.callers_rows(shown), *view)
+
+    n_classes = len(labels.classes)
+    palette = colormaps["tab10" if n_classes <= 10 else "tab20"]
+    colours, is_kept = palette(labels.codes[shown] % palette.N), is_kept[shown]
+    faint = {"facecolors": "none", "linewidths": 0.6, "alpha": 0.5}
+    ax.scatter(*points[~is_kept].T, s=12, edgecolors=colours[~is_kept], **faint)
+    ax.scatter(*points[is_kept].T, s=22, c=colours[is_kept], edgecolors="#222222", linewidths=0.4)
+    ax.set(xlabel=literal(axis_names[0]), ylabel=literal(axis_names[1]))
+    ax.set_title(title, loc="left", size=11)
+
+    entries = [_entry("kept", "o", "#444444", "#222222"), _entry("removed", "o", "none", "#999999")]
+    if n_classes <= _MOST_IN_LEGEND:
+        for code, label in enumerate(labels.class_list()):
+            entries.append(_entry(literal(label), "s", palette(code), "none"))
+    ax.legend(handles=entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8.5)
+    return ax
+
+
+def _entry(text: str, marker: str, face: Any, edge: str) -> Line2D:
+    return Line2D(
+        [], [], linestyle="", marker=marker, markerfacecolor=face, markeredgecolor=edge, label=text
+    )

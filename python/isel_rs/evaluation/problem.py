@@ -1,0 +1,121 @@
+"""One data set, and the rules by which methods are measured on it."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from isel_rs import _core
+from isel_rs._bridge import is_word, read_features
+from isel_rs._selector import Selector
+from isel_rs._tables import read_labels, take_rows
+from isel_rs._training import Training
+from isel_rs.evaluation.lineup import Lineup, is_native
+from isel_rs.evaluation.scores import Floats
+from isel_rs.evaluation.splits import Rows, Splits
+from isel_rs.evaluation.store import fingerprint
+
+
+@dataclass(frozen=True)
+class Protocol:
+    cv: Any
+    classifier: Any
+    n_neighbors: int
+    label_noise: float
+    share_work: bool
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.n_neighbors, Integral) or self.n_neighbors < 1:
+            raise ValueError(f"n_neighbors must be 1 or more; got {self.n_neighbors!r}.")
+        if not isinstance(self.label_noise, Real) or not 0 <= self.label_noise < 1:
+            raise ValueError(f"label_noise must be from 0 to below 1; got {self.label_noise!r}.")
+        if self.classifier is None:
+            return
+        if isinstance(self.classifier, type) or not hasattr(self.classifier, "predict"):
+            raise TypeError(
+                f"classifier must be an object with fit and predict; got {self.classifier!r}."
+            )
+        if self.n_neighbors != 1:
+            raise ValueError("n_neighbors is for the built-in k-NN. Set it on your classifier.")
+
+    def __str__(self) -> str:
+        if self.classifier is None:
+            text = f"Classifier: {self.n_neighbors}-NN in that distance."
+        else:
+            name = " ".join(repr(self.classifier).split())
+            text = f"Classifier: {name}, which gets the kept rows as they are, unscaled."
+        if self.label_noise:
+            text += f" {self.label_noise * 100:g}% of the training labels are flipped."
+        return text
+
+
+class Problem:
+    """X and y, read and checked once for all the folds."""
+
+    def __init__(self, X: Any, y: Any, groups: Any, lineup: Lineup, protocol: Protocol) -> None:
+        common = lineup.common
+        self.X, self.lineup, self.protocol = X, lineup, protocol
+        self.labels = read_labels(y, common.unlabelled)
+        self.table = read_features(
+            X, common.metric, common.categorical_features, common.feature_weights
+        )
+        # This names bad cells by the caller's rows, warns once, and settles what "auto" means.
+        # Nothing else of it reaches the folds.
+        self.scale = Training(self.table, self.labels, common).scale
+        self.is_precomputed = is_word(common.metric, "precomputed")
+        self.fold_options: Selector = replace(common, scale=self.scale, progress=False)
+        self.splits = Splits(protocol.cv, self.labels, groups, lineup.seed)
+
+    def selector(self, name: str) -> Any:
+        """A fresh copy of a method, for the caller's own use."""
+        return clone(self.lineup.methods[name], safe=False)
+
+    def select_from_all(self, selector: Any) -> tuple[Rows, Floats]:
+        """The rows that a method keeps of all that are labelled, and the columns' weights."""
+        training = Training(self.table, self.labels, self.fold_options)
+        if is_native(selector):
+            return training.kept(training.select(selector._method(self.labels))), training.weights
+        rows = np.flatnonzero(self.splits.codes >= 0)
+        return self.resample(selector, rows, self.splits.codes), training.weights
+
+    def resample(self, sampler: Any, rows: Rows, codes: NDArray[Any]) -> Rows:
+        """Those of `rows` that a sampler from outside the core keeps."""
+        sampler = clone(sampler, safe=False)
+        sampler.fit_resample(self.raw(rows, rows), self.labels.classes[codes[rows]])
+        positions = getattr(sampler, "sample_indices_", None)
+        if positions is None or len(np.unique(positions)) < len(positions):
+            raise TypeError("A selector must list each row that it keeps once in sample_indices_.")
+        return rows[np.sort(positions)]
+
+    def raw(self, rows: Rows, references: Rows) -> Any:
+        """Rows in the caller's container; if precomputed, their distances to `references`."""
+        if self.is_precomputed:
+            return self.table.values[np.ix_(rows, references)]
+        return take_rows(self.X, rows)
+
+    def describe_distance(self) -> str:
+        common, columns = self.lineup.common, self.table.columns
+        text = f"Distance: {common.metric}"
+        if not self.is_precomputed and common.metric != "hvdm":
+            scaled = f"{self.scale} scaling fitted on each training fold"
+            text += f", {scaled if self.scale else 'no scaling'}"
+        if is_word(common.feature_weights, "select"):
+            text += "; column weights learned on each training fold"
+        elif columns.weights is not None:
+            text += "; identifiers left out" if columns.identifiers.any() else "; weighted columns"
+        return f"{text}."
+
+    def fingerprint(self) -> str:
+        """All that decides a trial, but for the method and the rows of the fold."""
+        columns, protocol = self.table.columns, self.protocol
+        data = [self.table.values, columns.nominal, columns.weights, self.splits.codes]
+        settings = [self.fold_options, protocol.classifier, protocol.n_neighbors]
+        settings += [float(protocol.label_noise), protocol.share_work]
+        return fingerprint(_core.__version__, data, repr(self.labels.class_list()), settings)
+
+    def sees_raw_rows(self, selector: Any) -> bool:
+        """Whether a trial hands the caller's own X to code other than the core."""
+        return self.protocol.classifier is not None or not (selector is None or is_native(selector))

@@ -1,0 +1,238 @@
+"""`compare` and `study`: the loops over data sets, folds and methods."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from isel_rs._execution import reporting
+from isel_rs._messages import warn
+from isel_rs.evaluation.comparison import Comparison, random_name
+from isel_rs.evaluation.fold import Fold
+from isel_rs.evaluation.lineup import Lineup, Methods, is_native
+from isel_rs.evaluation.problem import Problem, Protocol
+from isel_rs.evaluation.scores import NO_SELECTION, QUALITIES, Scores, Trial, check_measure
+from isel_rs.evaluation.store import Store, fingerprint
+from isel_rs.evaluation.studies import Study
+from isel_rs.io import load
+
+
+def compare(
+    X: Any,
+    y: Any,
+    methods: Methods = None,
+    cv: Any = 10,
+    *,
+    groups: Any = None,
+    classifier: Any = None,
+    n_neighbors: int = 1,
+    scoring: str = "accuracy",
+    label_noise: float = 0.0,
+    share_work: bool = True,
+    **options: Any,
+) -> Comparison:
+    """Find by cross-validation whether to select, and with which method.
+
+    Scaling and selection are fitted on each training fold, and test rows are never filtered. Beside
+    the methods it measures no selection, and for each method a random subset of the same size.
+
+    Parameters
+    ----------
+    X, y
+        As for a selector.
+    methods : list of names or selectors, or a dict of them by name, optional
+        By default a quick, varied set. Any sampler that sets `sample_indices_` will do.
+    cv : int, scikit-learn splitter, or pairs of training and test rows, default=10
+        A number gives shuffled, stratified folds that keep `groups` together.
+    groups : array, optional
+        A group for each row, for the splitter.
+    classifier : estimator, optional
+        It is fitted on the kept rows, unscaled and in X's container. The default is k-NN in the
+        selectors' own distance.
+    n_neighbors : int, default=1
+        The k of that default. A method's own k is set on its selector.
+    scoring : {"accuracy", "balanced_accuracy", "kappa"}, default="accuracy"
+        What decides the frontier, the best method and the verdict.
+    label_noise : float, default=0
+        The share of the training labels to flip at random. Test labels stay as they are.
+    share_work : bool, default=True
+        Whether methods reuse each other's neighbour searches. It changes nothing but the times.
+    **options
+        Options that every selector takes, such as `scale`, `metric`, `random_state` or `n_jobs`.
+        A distance option that is set on one selector holds for all of them.
+    """
+    check_measure(scoring, QUALITIES)
+    lineup = Lineup.of(methods, options)
+    if not lineup.methods:
+        raise ValueError("methods is empty. Name at least one, or leave it out for a quick set.")
+    protocol = Protocol(cv, classifier, n_neighbors, label_noise, share_work)
+    problem = Problem(X, y, groups, lineup, protocol)
+    for selector in filter(is_native, lineup.methods.values()):
+        selector._method(problem.labels)  # a wrong setting is refused before any work
+
+    trials: dict[str, list[Trial]] = {NO_SELECTION: []}
+    failures: dict[str, str] = {}
+    with reporting(lineup.common.progress) as report:
+        for number, rows in enumerate(problem.splits):
+            fold = Fold(problem, number, *rows)
+            trials[NO_SELECTION].append(fold.trial(None))
+            for done, (name, selector) in enumerate(lineup.methods.items()):
+                if report is not None:
+                    each = len(lineup.methods)
+                    report("comparing", number * each + done, len(problem.splits) * each)
+                _try_with_rival(fold, number, name, selector, trials, failures)
+        if report is not None:
+            total = len(problem.splits) * len(lineup.methods)
+            report("comparing", total, total)
+    for name, message in failures.items():
+        warn(f"{name} failed and is left out. {message}", UserWarning)
+    return Comparison(problem, _finished(trials, problem), failures, scoring)
+
+
+def _try_with_rival(
+    fold: Fold,
+    number: int,
+    name: str,
+    selector: Any,
+    trials: dict[str, list[Trial]],
+    failures: dict[str, str],
+) -> None:
+    if name in failures:
+        return
+    try:
+        trial, size = fold.trial_and_size(selector)
+        trials.setdefault(name, []).append(trial)
+        name = random_name(name)
+        if name not in failures:
+            trials.setdefault(name, []).append(fold.random_trial(size))
+    except Exception as error:
+        failures[name] = _failure(error, number)
+
+
+def _failure(error: Exception, fold: int) -> str:
+    return f"{type(error).__name__} in fold {fold + 1}: {error}"
+
+
+def _finished(trials: Mapping[str, list[Trial]], problem: Problem) -> dict[str, Scores]:
+    n_folds = len(problem.splits)
+    return {name: Scores.of(done) for name, done in trials.items() if len(done) == n_folds}
+
+
+def study(
+    datasets: Mapping[str, Any] | Iterable[Any],
+    methods: Methods = None,
+    cv: Any = 10,
+    *,
+    store: str | os.PathLike[str] | None = None,
+    classifier: Any = None,
+    n_neighbors: int = 1,
+    label_noise: float = 0.0,
+    share_work: bool = True,
+    **options: Any,
+) -> Study:
+    """Measure methods, and no selection, on many data sets, for tests of significance.
+
+    A method that fails, or a data set that cannot be used, is recorded in the result's `failures`,
+    and the rest go on.
+
+    Parameters
+    ----------
+    datasets : dict by name, or list
+        Each is `(X, y)`, `(X, y, groups)`, or the path of a file for `isel.load`.
+    store : path of a folder, optional
+        Each fold of each method is saved there as it ends. A later call reuses what has the same
+        data, folds, settings and release of isel_rs, and runs the rest.
+    methods, cv, classifier, n_neighbors, label_noise, share_work, **options
+        As for `compare`.
+    """
+    lineup = Lineup.of(methods, options)
+    cv = list(cv) if isinstance(cv, Iterable) and not isinstance(cv, str) else cv
+    protocol = Protocol(cv, classifier, n_neighbors, label_noise, share_work)
+    sources = _sources(datasets)
+    if store is not None:
+        Path(store).mkdir(parents=True, exist_ok=True)
+
+    names = [NO_SELECTION, *lineup.methods]
+    scores: dict[str, dict[str, Scores]] = {}
+    failures: dict[tuple[str, str], str] = {}
+    settings: dict[str, str] = {}
+    errors = []
+    with reporting(lineup.common.progress) as report:
+        for dataset, source in sources.items():
+            try:
+                X, y, *groups = source if isinstance(source, tuple | list) else load(source)
+                problem = Problem(X, y, groups[0] if groups else None, lineup, protocol)
+                for _ in problem.splits:  # so that a bad fold costs no work
+                    pass
+            except (ValueError, TypeError, OSError) as error:
+                errors.append(error)
+                failed = dict.fromkeys(names, f"{type(error).__name__}: {error}")
+            else:
+                scores[dataset], failed = _study_one(dataset, problem, store, report)
+                settings[dataset] = f"{problem.splits}. {problem.describe_distance()} {protocol}"
+            failures |= {(dataset, name): message for name, message in failed.items()}
+    if not scores:
+        raise errors[0]
+    if failures:
+        (dataset, name), message = next(iter(failures.items()))
+        warn(
+            f"{len(failures)} of {len(sources) * len(names)} runs failed; see `failures`. "
+            f"The first is {name} on {dataset}. {message}",
+            UserWarning,
+        )
+    return Study(names, scores, failures, settings)
+
+
+def _sources(datasets: Any) -> dict[str, Any]:
+    if isinstance(datasets, str | os.PathLike) or not isinstance(datasets, Iterable):
+        raise TypeError("datasets must be a list, or a dict by name, of (X, y) or of file paths.")
+    pairs = datasets.items() if isinstance(datasets, Mapping) else ((None, d) for d in datasets)
+    sources: dict[str, Any] = {}
+    for number, (given, source) in enumerate(pairs, 1):
+        is_path = isinstance(source, str | os.PathLike)
+        default = Path(source).stem if is_path else f"set {number}"
+        name = default if given is None else str(given)
+        if is_path:
+            os.stat(source)  # a mistyped path is refused now, not hours later
+        elif not isinstance(source, tuple | list) or len(source) not in (2, 3):
+            raise TypeError(f"Data set {name!r} must be (X, y), (X, y, groups) or a file's path.")
+        if name in sources:
+            raise ValueError(f"Two data sets are named {name!r}. Pass a dict of them by name.")
+        sources[name] = source
+    if not sources:
+        raise ValueError("datasets is empty.")
+    return sources
+
+
+def _study_one(
+    dataset: str,
+    problem: Problem,
+    folder: str | os.PathLike[str] | None,
+    report: Callable[[str, int, int], object] | None,
+) -> tuple[dict[str, Scores], dict[str, str]]:
+    methods = {NO_SELECTION: None, **problem.lineup.methods}
+    store = None if folder is None else Store(Path(folder, f"{problem.fingerprint()}.jsonl"))
+    keys = {
+        name: fingerprint(selector, problem.X if problem.sees_raw_rows(selector) else None)
+        for name, selector in methods.items()
+        if store is not None
+    }
+    trials: dict[str, list[Trial]] = {name: [] for name in methods}
+    failures: dict[str, str] = {}
+    for number, rows in enumerate(problem.splits):
+        fold, fold_key = Fold(problem, number, *rows), fingerprint(number, *rows)
+        for done, (name, selector) in enumerate(methods.items(), number * len(methods) + 1):
+            key = f"{keys.get(name)}-{fold_key}"
+            trial = None if store is None else store.get(key)
+            if trial is None and name not in failures:
+                try:
+                    trial = fold.trial(selector)
+                except Exception as error:
+                    failures[name] = _failure(error, number)
+                if store is not None and trial is not None:
+                    store.add(key, name, trial)
+            if trial is not None:
+                trials[name].append(trial)
+            if report is not None:
+                report(dataset, done, len(problem.splits) * len(methods))
+    return _finished(trials, problem), failures

@@ -1,0 +1,86 @@
+"""The division of rows into training and test folds."""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from isel_rs._tables import Labels
+
+Rows = NDArray[np.intp]
+
+
+class Splits:
+    """Pairs of training and test rows, made one at a time. Unlabelled rows are in neither."""
+
+    def __init__(self, cv: Any, labels: Labels, groups: Any, seed: int) -> None:
+        everything = np.arange(labels.n_rows)
+        labelled = everything if labels.labelled is None else labels.labelled
+        self.codes = np.full(labels.n_rows, -1)
+        """The class of each of the caller's rows; -1 for none."""
+        self.codes[labelled] = labels.codes
+        if groups is not None and len(groups) != labels.n_rows:
+            raise ValueError(f"groups has {len(groups)} values, but X has {labels.n_rows} rows.")
+        if isinstance(cv, Integral):
+            self._splitter = _default(int(cv), labels, groups is not None, seed)
+            self._rows = labelled
+        else:
+            # The caller's splitter may count on the caller's row numbers.
+            self._splitter = check_cv(cv)
+            self._rows = everything
+        codes = self.codes[self._rows]
+        groups = None if groups is None else np.asarray(groups)[self._rows]
+        self._arguments = (np.empty((len(codes), 0)), codes, groups)
+        self._count = int(self._splitter.get_n_splits(*self._arguments))
+        if not self._count:
+            raise ValueError("cv gives no folds.")
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __str__(self) -> str:
+        name = type(self._splitter).__name__
+        kind = "given" if name.startswith("_") else name
+        return f"{len(self)} fold{'s' * (len(self) > 1)} ({kind})"
+
+    def __iter__(self) -> Iterator[tuple[Rows, Rows]]:
+        pairs = None
+        for number in range(1, len(self) + 1):
+            with warnings.catch_warnings():
+                # The measures allow for a class that some test folds lack.
+                warnings.filterwarnings("ignore", "The least populated class")
+                pairs = pairs or iter(self._splitter.split(*self._arguments))
+                pair = next(pairs)
+            yield self._checked(pair, f"Fold {number} of {len(self)}")
+
+    def _checked(self, pair: Any, fold: str) -> tuple[Rows, Rows]:
+        try:
+            train, test = (
+                self._rows[np.asarray(part)] if len(part) else self._rows[:0] for part in pair
+            )
+        except IndexError as error:
+            raise ValueError(f"{fold} does not list rows of X: {error}.") from None
+        train, test = train[self.codes[train] >= 0], test[self.codes[test] >= 0]
+        if not len(test):
+            raise ValueError(f"{fold} has no labelled test row. Use fewer folds.")
+        if (shared := np.isin(test, train)).any():
+            raise ValueError(f"{fold} has row {test[shared][0]} in both training and test.")
+        if len(np.unique(train)) < len(train):
+            raise ValueError(f"{fold} lists a training row twice.")
+        if not len(train) or np.ptp(self.codes[train]) == 0:
+            raise ValueError(f"{fold} has fewer than two classes among its training rows.")
+        return train, test
+
+
+def _default(n_folds: int, labels: Labels, has_groups: bool, seed: int) -> Any:
+    if not 2 <= n_folds <= len(labels.codes):
+        raise ValueError(
+            f"cv must be from 2 to the number of labelled rows, {len(labels.codes)}; got {n_folds}."
+        )
+    can_stratify = np.bincount(labels.codes).max() >= n_folds
+    kind = StratifiedGroupKFold if has_groups else StratifiedKFold if can_stratify else KFold
+    return kind(n_folds, shuffle=True, random_state=seed % 2**32)

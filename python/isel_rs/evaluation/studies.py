@@ -1,0 +1,197 @@
+"""The result of `study`: scores by data set and method, and the tests on them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from isel_rs._messages import listing, require, suggestion
+from isel_rs.evaluation import layout, statistics
+from isel_rs.evaluation.layout import TITLES, Block, Grid
+from isel_rs.evaluation.scores import NO_SELECTION, QUALITIES, TIMES, Floats, Scores
+from isel_rs.evaluation.statistics import Difference, Ranking
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Print it for the means and the tests. `scores[dataset][method]` has every fold."""
+
+    methods: list[str]
+    """Their names, with "no selection" first."""
+    scores: dict[str, dict[str, Scores]]
+    failures: dict[tuple[str, str], str]
+    """The error of each (data set, method) that has no scores."""
+    settings: dict[str, str]
+    """The folds, the distance and the classifier on each data set, in words."""
+
+    @property
+    def datasets(self) -> list[str]:
+        """Those on which anything finished."""
+        return [name for name, by_method in self.scores.items() if by_method]
+
+    @property
+    def complete(self) -> list[str]:
+        """The methods that finished on all of those."""
+        return [m for m in self.methods if all(m in self.scores[name] for name in self.datasets)]
+
+    def _known(self, method: str) -> str:
+        if method not in self.methods:
+            hint = suggestion(method, self.methods) or f" It has {listing(self.methods)}."
+            raise ValueError(f"The study has no method {method!r}.{hint}")
+        return method
+
+    def values(self, method: str, measure: str = "accuracy") -> Floats:
+        """The mean over the folds on each of `datasets`; NaN where the method failed."""
+        found = [self.scores[name].get(self._known(method)) for name in self.datasets]
+        return np.array([np.nan if each is None else each.mean(measure) for each in found])
+
+    def mean(self, method: str, measure: str = "accuracy") -> float:
+        """The mean over the data sets; NaN if the method failed on any."""
+        return float(self.values(method, measure).mean()) if self.datasets else np.nan
+
+    def t_tests(
+        self,
+        method: str,
+        other: str = NO_SELECTION,
+        measure: str = "accuracy",
+        *,
+        corrected: bool = False,
+    ) -> dict[str, Difference]:
+        """A paired t-test over the folds of each data set on which both finished.
+
+        The plain test is the one that papers report. `corrected` allows for the overlap of folds.
+        """
+        pair, tests = {self._known(method), self._known(other)}, {}
+        for name, by_method in self.scores.items():
+            if pair <= by_method.keys():
+                ours, theirs = by_method[method], by_method[other]
+                overlap = ours.test_to_train if corrected else 0.0
+                tests[name] = statistics.paired_t(
+                    ours.folds(measure), theirs.folds(measure), overlap
+                )
+        return tests
+
+    def wilcoxon(
+        self, method: str, other: str = NO_SELECTION, measure: str = "accuracy"
+    ) -> Difference:
+        """The signed-rank test over the data sets on which both finished."""
+        ours, theirs = self.values(method, measure), self.values(other, measure)
+        both = ~np.isnan(ours + theirs)
+        if not both.any():
+            raise ValueError(f"{method} and {other} did not both finish on any data set.")
+        return statistics.wilcoxon(ours[both], theirs[both])
+
+    def friedman(
+        self,
+        measure: str = "accuracy",
+        methods: Sequence[str] | None = None,
+        control: str | None = None,
+    ) -> Ranking:
+        """Friedman's test with Holm's procedure, by default on `complete` and against its best."""
+        direction = -1 if measure in TIMES else 1
+        names = self.complete if methods is None else methods
+        return statistics.friedman({m: direction * self.values(m, measure) for m in names}, control)
+
+    def records(self) -> list[dict[str, Any]]:
+        """One dict for each data set and method, with means and standard deviations over folds."""
+        return [
+            {"dataset": name, "method": method, **scores.record()}
+            for name, by_method in self.scores.items()
+            for method, scores in by_method.items()
+        ]
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """`records` as a data frame of "pandas", "polars" or "pyarrow"."""
+        return layout.as_frame(self.records(), backend)
+
+    def _can_rank(self) -> bool:
+        return len(self.datasets) > 1 and len(self.complete) > 1
+
+    def _summary(self) -> list[Block]:
+        blocks: list[Block] = [*dict.fromkeys(self.settings.values())]
+        if self.datasets:
+            blocks.append(self._means())
+        for (dataset, method), why in self.failures.items():
+            blocks.append(f"{method} failed on {dataset}. {why}")
+        return blocks
+
+    def _means(self) -> Grid:
+        measures = (*QUALITIES, "reduction", "seconds")
+        header = ["method", *(TITLES[each] for each in measures)]
+        rows = {
+            m: [m, *(layout.number(self.mean(m, each)) for each in measures)] for m in self.complete
+        }
+        note = ""
+        if self._can_rank() and NO_SELECTION in rows:
+            ranking = self.friedman()
+            header += ["win/tie/loss", "Wilcoxon p", "mean rank", "Holm p"]
+            for method, row in rows.items():
+                signs = [test.sign() for test in self.t_tests(method).values()]
+                record = "/".join(str(signs.count(sign)) for sign in (1, 0, -1))
+                versus = [record, layout.p_text(self.wilcoxon(method).p_value)]
+                holm = ranking.adjusted_p_values.get(method)
+                row += ["", ""] if method == NO_SELECTION else versus
+                row += [
+                    f"{ranking.mean_ranks[method]:.2f}",
+                    "" if holm is None else layout.p_text(holm),
+                ]
+            note = (
+                "In accuracy: wins (t-test at 0.05) and Wilcoxon are against no selection; "
+                f"Holm is against {ranking.control}. Friedman p: {layout.p_text(ranking.p_value)}."
+            )
+        title = f"Means over {len(self.datasets)} data set{'s' * (len(self.datasets) > 1)}"
+        return Grid(title, header, list(rows.values()), note)
+
+    def by_dataset(self, measure: str = "accuracy", control: str = NO_SELECTION) -> Grid:
+        """The measure on each data set, marked where a t-test tells it from the control's."""
+        columns = []
+        for method in self.methods:
+            tests = self.t_tests(method, control, measure)
+            marks = [" +-"[tests[name].sign()] if name in tests else " " for name in self.datasets]
+            values = map(layout.number, self.values(method, measure))
+            columns.append([f"{value} {mark}" for value, mark in zip(values, marks, strict=True)])
+        return Grid(
+            f"{TITLES[measure][0].upper()}{TITLES[measure][1:]} by data set",
+            ["data set", *self.methods],
+            list(zip(self.datasets, *columns, strict=True)),
+            f"+ higher and - lower than {control}, by the paired t-test at 0.05.",
+        )
+
+    def __repr__(self) -> str:
+        return layout.as_text(self._summary())
+
+    def plot(self, measure: str = "accuracy", ax: "Axes | None" = None) -> "Axes":
+        """Draw the mean score against the mean reduction, with the frontier."""
+        plots = require("isel_rs.evaluation.plots", "plot")
+        points = {m: (self.mean(m, "reduction"), self.mean(m, measure)) for m in self.complete}
+        drawn: Axes = plots.plot_frontier(points, TITLES[measure], {}, ax)
+        return drawn
+
+    def plot_ranks(
+        self, measure: str = "accuracy", alpha: float = 0.05, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the mean ranks, and which differ from the best by Holm's procedure."""
+        plots = require("isel_rs.evaluation.plots", "plot")
+        drawn: Axes = plots.plot_ranks(self.friedman(measure), TITLES[measure], alpha, ax)
+        return drawn
+
+    def to_html(self, title: str = "A study of instance selection") -> str:
+        """One self-contained page, with the tables and the pictures."""
+        report = require("isel_rs.evaluation.report", "plot")
+        blocks: list[Any] = self._summary()
+        if self.datasets and self.complete:
+            blocks.append(report.Picture("Accuracy against reduction", lambda ax: self.plot(ax=ax)))
+        if self._can_rank():
+            blocks.append(report.Picture("Mean ranks", lambda ax: self.plot_ranks(ax=ax)))
+        page: str = report.page(title, [*blocks, self.by_dataset(), self.by_dataset("reduction")])
+        return page
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_html` to a file."""
+        Path(path).write_text(self.to_html(), encoding="utf-8")
