@@ -21,7 +21,7 @@ def denominators(T: TrainingSet, i: int, t_norm: str, aggregation: str) -> Float
     if t_norm == "lukasiewicz":
         d: Floats = T.d[i, enemies]
         return d if T.geometry.ranks_by_square else d * d
-    if T.geometry.metric in ("cosine", "precomputed"):
+    if not T.geometry.adds_columns:
         raise ValueError(f"t_norm={t_norm!r} cannot be used with metric={T.geometry.metric!r}")
     deltas = np.zeros((len(T.geometry.columns), enemies.sum()))
     for delta, column in zip(deltas, T.geometry.columns, strict=True):

@@ -125,10 +125,9 @@ class Geometry:
         in_use = (weights > 0) & (varies | (metric == "cosine")) & (metric != "precomputed")
         self.metric = metric
         self.in_use: Indices = np.flatnonzero(in_use)
-        self.has_coordinates = not (
-            metric == "precomputed" or is_nominal[in_use].any() or np.isnan(cells[:, in_use]).any()
-        )
-        if metric == "cosine" and not self.has_coordinates:
+        complete = not (is_nominal[in_use].any() or np.isnan(cells[:, in_use]).any())
+        self.has_coordinates = complete and self.adds_columns
+        if metric == "cosine" and not complete:
             raise ValueError("the cosine metric needs numeric columns without missing values")
         if metric == "hvdm":
             scale = "hvdm"
@@ -146,6 +145,11 @@ class Geometry:
             else:
                 profiles = class_profiles(cells[:, a], classes)
                 self.columns.append(NominalColumn(a, weights[a], profiles))
+
+    @property
+    def adds_columns(self) -> bool:
+        """Whether the distance is a sum of one term for each column."""
+        return self.metric not in ("cosine", "precomputed")
 
     @property
     def ranks_by_square(self) -> bool:

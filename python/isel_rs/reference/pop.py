@@ -29,8 +29,8 @@ def ordered_projection(values: Floats, y: Indices) -> Indices:
 
 def pop(T: TrainingSet, nominal_ties: str = "first") -> Mask:
     """Remove the rows that are weak in every column."""
-    if T.geometry.metric == "precomputed":
-        raise ValueError("POP reads columns, so it cannot be used with metric='precomputed'")
+    if not T.geometry.adds_columns:
+        raise ValueError(f"POP cannot be used with metric={T.geometry.metric!r}")
     nominal = [c.index for c in T.geometry.columns if isinstance(c, NominalColumn)]
     weakness = np.zeros(T.n, dtype=np.intp)
     for a in np.setdiff1d(T.geometry.in_use, nominal).tolist():

@@ -29,7 +29,7 @@ def thinning(groups: Mask, candidates: Mask) -> Mask:
 
 def reconsistent(T: TrainingSet) -> Mask:
     """Thin T, then thin the rows that the result gets wrong."""
-    if not T.geometry.has_coordinates or T.geometry.metric == "cosine":
+    if not T.geometry.has_coordinates:
         raise ValueError(
             "Reconsistent needs numeric columns without missing values, "
             "and a metric other than 'cosine' or 'precomputed'"

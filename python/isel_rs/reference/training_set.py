@@ -111,7 +111,10 @@ class TrainingSet:
 
     def protected(self, label: Hashable | None) -> Mask:
         """The rows of the class `label`, by default the smallest."""
-        return self.of_class(self.minority() if label is None else self.class_number(label))
+        C = self.of_class(self.minority() if label is None else self.class_number(label))
+        if not C.any():
+            raise ValueError("protected_class has no rows left")
+        return C
 
     def neighbours(self, A: Mask, k: int, rows: ArrayLike | None = None) -> Indices:
         """N_k(i, A) for each i of `rows` (or of T), nearest first, filled with NOBODY."""
