@@ -100,6 +100,20 @@ impl Labels {
         groups
     }
 
+    /// The labels of `rows`. The classes among them keep their order, and so their place in a tie.
+    pub(crate) fn restrict_in_order(&self, rows: &[Row]) -> Self {
+        let mut sizes = vec![0; self.n_classes()];
+        rows.iter()
+            .for_each(|&row| sizes[self.of(row) as usize] += 1);
+        let present: Vec<usize> = (0..sizes.len()).filter(|&class| sizes[class] > 0).collect();
+        let number = |&row: &Row| present.partition_point(|&class| class < self.of(row) as usize);
+        Self {
+            classes: rows.iter().map(|row| number(row) as Class).collect(),
+            sizes: present.iter().map(|&class| sizes[class]).collect(),
+            codes: present.iter().map(|&class| self.codes[class]).collect(),
+        }
+    }
+
     /// The labels of `rows`, numbered afresh.
     pub fn restrict(&self, rows: &[Row]) -> Self {
         Self::new(rows.iter().map(|&row| self.code(self.of(row))))

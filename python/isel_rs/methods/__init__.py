@@ -2,9 +2,9 @@
 
 from isel_rs._messages import suggestion
 from isel_rs._selector import Selector
-from isel_rs.methods import condensation, editing, fuzzy_rough, hybrid, search
+from isel_rs.methods import budget, condensation, editing, fuzzy_rough, hybrid, search
 
-_FAMILIES = (editing, fuzzy_rough, condensation, hybrid, search)
+_FAMILIES = (editing, fuzzy_rough, condensation, hybrid, search, budget)
 _ALIASES = {"spcad": "FRPS", "iscc": "ICIS", "tomek": "TomekLinks"}
 
 

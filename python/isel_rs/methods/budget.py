@@ -1,0 +1,84 @@
+"""The library's own selectors: a subset of a given size, a chain, and an automatic choice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import field, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from isel_rs._bridge import to_json
+from isel_rs._selector import Selector, method
+from isel_rs._tables import Labels
+
+
+@method
+class BudgetSelector(Selector):
+    """Search for the subset of a given size whose 1-NN rule is the most accurate.
+
+    The subset is fitted to a smoothed estimate of the class probabilities, at points scattered
+    around the rows, so that it does not learn their noise. A row's score is the estimated
+    probability of its own label, and `agreement_` is the share of the estimate's own accuracy that
+    the subset reaches.
+
+    Cost: a few neighbour searches on at most 100,000 rows, or 8 for each row kept if that is more,
+    in linear memory.
+
+    Parameters
+    ----------
+    size : "auto", int, float or dict, default="auto"
+        A count, a fraction, or a count for each class, where a class that is not named is kept
+        whole. It is met exactly, and includes the rows that `min_per_class` and
+        `sampling_strategy` demand; a size that cannot be met is an error. "auto" keeps the rows
+        that earn their place.
+    objective : {"accuracy", "balanced"}, default="accuracy"
+        "balanced" weighs the classes equally.
+    """
+
+    size: Literal["auto"] | int | float | Mapping[Any, int] = "auto"
+    objective: Literal["accuracy", "balanced"] = "accuracy"
+
+
+@method
+class Chain(Selector):
+    """Run selectors in turn, each on the rows that the last one kept.
+
+    The distance is fitted once, on all rows, and the safeguards run once, at the end. So the shared
+    options belong to the chain, and a stage that sets another value is an error. Indices refer to
+    the original rows, and a row's reason and score are those of the last stage that saw it.
+    `stages_` lists what each stage found, with the number of rows that it kept.
+
+    Parameters
+    ----------
+    selectors : list of selectors or names, default=("FRPS", "FCNN")
+        The stages. A `size` that is a fraction refers to the rows that its stage is given.
+    """
+
+    selectors: Sequence[Selector | str] = field(default=("FRPS", "FCNN"), kw_only=False)
+
+    def _stages(self) -> list[Selector]:
+        from isel_rs.methods import as_selector  # noqa: PLC0415 (it lists this module's classes)
+
+        if isinstance(self.selectors, str) or not np.iterable(self.selectors):
+            raise ValueError(f"selectors must be a list of selectors; got {self.selectors!r}.")
+        return [as_selector(stage) for stage in self.selectors]
+
+    def _settings(self, labels: Labels) -> dict[str, Any]:
+        stages = self._stages()
+        for stage in stages:
+            self._refuse_shared_options(stage)
+        return {"selectors": [{"method": s._name, "settings": s._settings(labels)} for s in stages]}
+
+    def _details(self, details: dict[str, Any], labels: Labels) -> dict[str, Any]:
+        found = zip(self._stages(), details["stages"], strict=True)
+        return {"stages": [{"method": stage._name, **findings} for stage, findings in found]}
+
+    def _refuse_shared_options(self, stage: Selector) -> None:
+        for option in fields(Selector):
+            name, value = option.name, getattr(stage, option.name)
+            if name in ("n_jobs", "progress") or (name == "min_per_class" and value == 0):
+                continue
+            if to_json(value) not in (to_json(option.default), to_json(getattr(self, name))):
+                raise ValueError(
+                    f"The stage {stage._name} sets {name}={value!r}, but all stages share the "
+                    f"chain's. Write Chain([...], {name}={value!r})."
+                )

@@ -1,0 +1,174 @@
+//! Dense linear algebra whose sums have one order, whatever the instruction set.
+
+use rayon::prelude::*;
+
+use crate::Simd;
+
+/// The columns in a strip.
+pub(super) const LANES: usize = 32;
+/// Rows of a strip that stay in the first cache level together.
+const DEPTH: usize = 96;
+
+/// One row of a strip of columns.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub(super) struct Lanes(pub [f64; LANES]);
+
+impl Lanes {
+    pub const ZERO: Self = Self([0.0; LANES]);
+
+    /// Adds each row times its coefficient.
+    #[inline(always)]
+    pub fn plus(mut self, coefficients: impl Iterator<Item = f64>, rows: &[Self]) -> Self {
+        for (coefficient, row) in coefficients.zip(rows) {
+            for (sum, x) in self.0.iter_mut().zip(&row.0) {
+                *sum += coefficient * x;
+            }
+        }
+        self
+    }
+}
+
+/// A matrix cut into strips of columns, the last padded with zeros.
+#[derive(Clone, Debug)]
+pub(super) struct Strips {
+    pub height: usize,
+    pub lanes: Vec<Lanes>,
+}
+
+impl Strips {
+    pub fn zeros(height: usize, width: usize) -> Self {
+        Self {
+            height,
+            lanes: vec![Lanes::ZERO; height * width.div_ceil(LANES)],
+        }
+    }
+
+    pub fn from_fn(height: usize, width: usize, cell: impl Fn(usize, usize) -> f64) -> Self {
+        let mut matrix = Self::zeros(height, width);
+        for (strip, rows) in matrix.lanes.chunks_exact_mut(height).enumerate() {
+            for (row, lanes) in rows.iter_mut().enumerate() {
+                for (x, column) in lanes.0.iter_mut().zip(strip * LANES..width) {
+                    *x = cell(row, column);
+                }
+            }
+        }
+        matrix
+    }
+
+    #[inline(always)]
+    pub fn strip(&self, strip: usize) -> &[Lanes] {
+        &self.lanes[strip * self.height..][..self.height]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        self.lanes[column / LANES * self.height + row].0[column % LANES]
+    }
+
+    /// The first `height` rows of `selfᵀ · other`. With `upper`, strips stop at the diagonal.
+    pub fn transposed_times(&self, height: usize, other: &Self, upper: bool, simd: Simd) -> Self {
+        let mut product = Self::zeros(height, other.lanes.len() / other.height * LANES);
+        let strips = product.lanes.par_chunks_exact_mut(height).enumerate();
+        strips.for_each(|(strip, sums)| {
+            let needed = if upper {
+                height.min((strip + 1) * LANES)
+            } else {
+                height
+            };
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    for (part, rows) in other.strip(strip).chunks(DEPTH).enumerate() {
+                        for (i, sum) in sums[..needed].iter_mut().enumerate() {
+                            let own = &self.strip(i / LANES)[part * DEPTH..];
+                            *sum = sum.plus(own.iter().map(|row| row.0[i % LANES]), rows);
+                        }
+                    }
+                },
+            );
+        });
+        product
+    }
+}
+
+/// The lower triangle L of a matrix L·Lᵀ, row after row.
+#[derive(Debug)]
+pub(super) struct Cholesky {
+    size: usize,
+    cells: Vec<f64>,
+}
+
+impl Cholesky {
+    /// Reads the upper triangle. `None` unless the matrix is positive definite.
+    pub fn new(mut matrix: Strips, simd: Simd) -> Option<Self> {
+        let size = matrix.height;
+        let mut factor = Self {
+            size,
+            cells: Vec::with_capacity(size * (size + 1) / 2),
+        };
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (strip, rows) in matrix.lanes.chunks_exact_mut(size).enumerate() {
+                    for i in 0..size.min((strip + 1) * LANES) {
+                        if let Some(lane) = i.checked_sub(strip * LANES) {
+                            let column = rows[..i].iter().map(|row| row.0[lane]);
+                            factor.cells.extend(column.clone());
+                            let pivot = column.fold(rows[i].0[lane], |rest, x| rest - x * x);
+                            factor.cells.push((pivot > 0.0).then(|| pivot.sqrt())?);
+                        }
+                        factor.eliminate(i, rows);
+                    }
+                }
+                Some(())
+            },
+        )?;
+        Some(factor)
+    }
+
+    #[inline(always)]
+    fn row(&self, i: usize) -> &[f64] {
+        &self.cells[i * (i + 1) / 2..][..=i]
+    }
+
+    #[inline(always)]
+    fn eliminate(&self, i: usize, rows: &mut [Lanes]) {
+        let row = self.row(i);
+        let rest = rows[i].plus(row.iter().map(|x| -x), &rows[..i]);
+        let inverse = 1.0 / row[i];
+        for (x, rest) in rows[i].0.iter_mut().zip(rest.0) {
+            *x = rest * inverse;
+        }
+    }
+
+    /// L⁻¹ · matrix.
+    pub fn forward(&self, mut matrix: Strips, simd: Simd) -> Strips {
+        matrix
+            .lanes
+            .par_chunks_exact_mut(self.size)
+            .for_each(|rows| {
+                simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        for i in 0..self.size {
+                            self.eliminate(i, rows);
+                        }
+                    },
+                );
+            });
+        matrix
+    }
+
+    /// L⁻ᵀ · matrix.
+    pub fn backward(&self, mut matrix: Strips) -> Strips {
+        for rows in matrix.lanes.chunks_exact_mut(self.size) {
+            for i in (0..self.size).rev() {
+                let column = (i + 1..self.size).map(|below| -self.row(below)[i]);
+                let rest = rows[i].plus(column, &rows[i + 1..]);
+                rows[i] = Lanes(rest.0.map(|x| x / self.row(i)[i]));
+            }
+        }
+        matrix
+    }
+}

@@ -1,0 +1,324 @@
+//! A subset's value, kept up to date as rows join and leave.
+//!
+//! Each probe is answered by its nearest member, and is worth nothing if no member reaches it. So
+//! the value is exact while every probe is reached, and too low otherwise.
+
+use std::collections::BTreeSet;
+
+use super::Problem;
+use super::reach::{Key, Link, Reach};
+use crate::Result;
+use crate::data::{Class, Row};
+use crate::neighbors::Search;
+
+/// A subset and its value.
+#[derive(Clone, Debug)]
+pub(super) struct Found {
+    pub members: Vec<Row>,
+    pub value: i64,
+}
+
+/// A probe's nearest member, and what it and the second nearest are worth there.
+#[derive(Clone, Copy)]
+struct Answer {
+    first: Key,
+    first_value: u32,
+    second_value: u32,
+}
+
+/// A member, after what would be lost without it.
+type Priced = (i64, Row);
+
+pub(super) struct Cover<'a> {
+    problem: &'a Problem<'a>,
+    classes: &'a [Class],
+    reach: &'a Reach,
+    /// For each probe, the members that reach it, nearest first.
+    reached_by: Vec<Vec<Key>>,
+    answers: Vec<Answer>,
+    /// Each probe's second nearest member. Most links are dismissed by this alone.
+    seconds: Vec<Key>,
+    value: i64,
+    size: usize,
+    is_member: Vec<bool>,
+    /// For each row, what would be lost without it.
+    losses: Vec<i64>,
+    ranking: Ranking,
+    /// For each member, how its loss would change if the row on trial joined.
+    reliefs: Ledger,
+    hits: Vec<Link>,
+}
+
+/// The members by their losses, as last settled.
+struct Ranking {
+    by_class: Vec<BTreeSet<Priced>>,
+    /// The cheapest member of each class that has more than its least.
+    spare: BTreeSet<Priced>,
+    listed: Vec<Option<i64>>,
+    stale: Ledger,
+}
+
+/// Amounts for a few of many rows.
+struct Ledger {
+    amounts: Vec<Option<i64>>,
+    rows: Vec<Row>,
+}
+
+impl Ledger {
+    fn new(n_rows: usize) -> Self {
+        Self {
+            amounts: vec![None; n_rows],
+            rows: Vec::new(),
+        }
+    }
+
+    /// Ignores the row of [`Key::NONE`].
+    #[inline(always)]
+    fn add(&mut self, row: Row, amount: i64) {
+        match self.amounts.get_mut(row as usize) {
+            Some(Some(sum)) => *sum += amount,
+            Some(empty) => {
+                *empty = Some(amount);
+                self.rows.push(row);
+            }
+            None => {}
+        }
+    }
+
+    fn pop(&mut self) -> Option<(Row, i64)> {
+        let row = self.rows.pop()?;
+        Some((row, self.amounts[row as usize].take()?))
+    }
+}
+
+impl<'a> Cover<'a> {
+    pub fn new(problem: &'a Problem<'a>, reach: &'a Reach, members: &[Row]) -> Self {
+        let (labels, n_probes) = (problem.engine.labels(), problem.probes.len());
+        let n = labels.n_rows();
+        let unanswered = Answer {
+            first: Key::NONE,
+            first_value: 0,
+            second_value: 0,
+        };
+        let mut cover = Self {
+            problem,
+            classes: labels.classes(),
+            reach,
+            reached_by: (0..n_probes).map(|_| Vec::with_capacity(12)).collect(),
+            answers: vec![unanswered; n_probes],
+            seconds: vec![Key::NONE; n_probes],
+            value: 0,
+            size: members.len(),
+            is_member: vec![false; n],
+            losses: vec![0; n],
+            ranking: Ranking {
+                by_class: vec![BTreeSet::new(); labels.n_classes()],
+                spare: BTreeSet::new(),
+                listed: vec![None; n],
+                stale: Ledger::new(n),
+            },
+            reliefs: Ledger::new(n),
+            hits: vec![Link::default(); n_probes + 1],
+        };
+        for &row in members {
+            cover.is_member[row as usize] = true;
+            cover.ranking.stale.add(row, 0);
+            for link in reach.of(row) {
+                cover.reached_by[link.probe as usize].push(link.key(row));
+            }
+        }
+        for probe in 0..n_probes {
+            cover.reached_by[probe].sort_unstable();
+            cover.answer(probe as u32);
+        }
+        cover.settle();
+        cover
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn found(&self) -> Found {
+        let rows = (0..).zip(&self.is_member).filter(|&(_, &is)| is);
+        Found {
+            members: rows.map(|(row, _)| row).collect(),
+            value: self.value,
+        }
+    }
+
+    /// What a member is typically worth.
+    pub fn median_loss(&self) -> i64 {
+        let mut losses: Vec<i64> = self
+            .ranking
+            .by_class
+            .iter()
+            .flatten()
+            .map(|m| m.0)
+            .collect();
+        *losses.select_nth_unstable(self.size / 2).1
+    }
+
+    /// Removes the cheapest members while they are worth less than `price`, down to `fewest`.
+    pub fn shed(&mut self, price: i64, fewest: usize) {
+        while self.size > fewest
+            && let Some(&(loss, row)) = self.ranking.spare.first()
+            && loss < price
+        {
+            self.toggle(row);
+            self.settle();
+        }
+    }
+
+    /// Offers each candidate a place: a new one at `price`, or a member's. Sheds as it goes, keeps
+    /// the size within `fewest..=most`, and returns the number of moves.
+    pub fn sweep(&mut self, price: i64, fewest: usize, most: usize) -> Result<usize> {
+        let mut moves = 0;
+        self.shed(price, fewest);
+        for &row in &self.reach.candidates {
+            if self.is_member[row as usize] {
+                continue;
+            }
+            self.problem.engine.context().check()?;
+            let gain = self.trial(row);
+            let new_place = (self.size < most).then_some((price, None));
+            let old_place = self
+                .cheapest_place(row)
+                .map(|(loss, member)| (loss, Some(member)));
+            if let Some((cost, leaver)) = new_place.into_iter().chain(old_place).min()
+                && gain > cost
+            {
+                self.toggle(row);
+                if let Some(leaver) = leaver {
+                    self.toggle(leaver);
+                }
+                self.settle();
+                self.shed(price, fewest);
+                moves += 1;
+            }
+        }
+        Ok(moves)
+    }
+
+    /// What would be gained if `row` joined. Leaves its effect on the losses in `reliefs`.
+    fn trial(&mut self, row: Row) -> i64 {
+        let mut n_hits = 0;
+        for &link in self.reach.of(row) {
+            // Free of branches, since the outcome is all but random.
+            self.hits[n_hits] = link;
+            n_hits += usize::from(link.key(row) < self.seconds[link.probe as usize]);
+        }
+        let (class, mut gain) = (self.classes[row as usize], 0);
+        for link in &self.hits[..n_hits] {
+            let answer = self.answers[link.probe as usize];
+            let value = i64::from(self.problem.values.of(class, link.probe));
+            let change = value - i64::from(answer.first_value);
+            let won = change * i64::from(link.key(row) < answer.first);
+            gain += won;
+            self.reliefs.add(
+                answer.first.row(),
+                value - won - i64::from(answer.second_value),
+            );
+        }
+        gain
+    }
+
+    /// The member that could best make way for the row on trial, and its loss then.
+    fn cheapest_place(&mut self, row: Row) -> Option<Priced> {
+        let (class, ranking) = (self.classes[row as usize], &self.ranking);
+        let unaffected = |&&(_, member): &&Priced| self.reliefs.amounts[member as usize].is_none();
+        let lists = [&ranking.spare, &ranking.by_class[class as usize]];
+        let mut best = lists
+            .iter()
+            .filter_map(|list| list.iter().find(unaffected))
+            .min()
+            .copied();
+        while let Some((member, relief)) = self.reliefs.pop() {
+            let place = (self.losses[member as usize] - relief, member);
+            let own = self.classes[member as usize] as usize;
+            if best.is_none_or(|best| place < best)
+                && (own == class as usize
+                    || ranking.by_class[own].len() > self.problem.quota.least[own])
+            {
+                best = Some(place);
+            }
+        }
+        best
+    }
+
+    /// Adds a candidate, or removes a member.
+    fn toggle(&mut self, row: Row) {
+        let joins = !self.is_member[row as usize];
+        self.is_member[row as usize] = joins;
+        self.size = if joins { self.size + 1 } else { self.size - 1 };
+        self.ranking.stale.add(row, 0);
+        for link in self.reach.of(row) {
+            let (key, members) = (link.key(row), &mut self.reached_by[link.probe as usize]);
+            let at = members.iter().filter(|&&other| other < key).count();
+            if joins {
+                members.insert(at, key);
+            } else {
+                members.remove(at);
+            }
+            if at < 2 {
+                self.answer(link.probe);
+            }
+        }
+    }
+
+    /// Brings a probe's answer up to date with the members that reach it.
+    #[inline]
+    fn answer(&mut self, probe: u32) {
+        let place = |at: usize| {
+            self.reached_by[probe as usize]
+                .get(at)
+                .map_or((Key::NONE, 0), |&key| {
+                    (
+                        key,
+                        self.problem
+                            .values
+                            .of(self.classes[key.row() as usize], probe),
+                    )
+                })
+        };
+        let ((first, first_value), (second, second_value)) = (place(0), place(1));
+        let new = Answer {
+            first,
+            first_value,
+            second_value,
+        };
+        let old = std::mem::replace(&mut self.answers[probe as usize], new);
+        self.seconds[probe as usize] = second;
+        for (answer, sign) in [(old, -1), (new, 1)] {
+            let value = i64::from(answer.first_value);
+            self.value += sign * value;
+            let loss = value - i64::from(answer.second_value);
+            self.ranking.stale.add(answer.first.row(), sign * loss);
+        }
+    }
+
+    /// Books the changes in the losses, and ranks the members afresh.
+    fn settle(&mut self) {
+        let ranking = &mut self.ranking;
+        while let Some((row, change)) = ranking.stale.pop() {
+            let (at, class) = (row as usize, self.classes[row as usize] as usize);
+            self.losses[at] += change;
+            let now = self.is_member[at].then_some(self.losses[at]);
+            let before = std::mem::replace(&mut ranking.listed[at], now);
+            if before == now {
+                continue;
+            }
+            let members = &mut ranking.by_class[class];
+            if let Some(cheapest) = members.first() {
+                ranking.spare.remove(cheapest);
+            }
+            if let Some(loss) = before {
+                members.remove(&(loss, row));
+            }
+            members.extend(now.map(|loss| (loss, row)));
+            if members.len() > self.problem.quota.least[class] {
+                ranking.spare.extend(members.first());
+            }
+        }
+    }
+}

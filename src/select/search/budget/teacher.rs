@@ -1,0 +1,241 @@
+//! An estimate of the class probabilities anywhere near the rows.
+//!
+//! It mixes a vote of the nearest rows, which follows fine detail, with a kernel regression, which
+//! sees through noise. Leave-one-out Brier score sets the reach of the vote and the mixture.
+
+use rayon::prelude::*;
+
+use super::kernel::Kernel;
+use super::probes::{Probe, Probes, Unit};
+use super::tune;
+use crate::Result;
+use crate::data::{Class, Row};
+use crate::neighbors::{Engine, Neighbors, Search, Side};
+use crate::rng::Rng;
+
+/// With the row itself, these fill one group of a panel.
+const NEIGHBORS: usize = 31;
+/// Each voter weighs this much of the one before.
+const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
+/// The regression's cost grows with the classes; beyond this many, the vote teaches alone.
+const MAX_KERNEL_CLASSES: usize = 128;
+
+/// The classes that have some probability, each once.
+pub(super) type Belief = Vec<(Class, f32)>;
+
+/// What the other rows make of a row's label.
+pub(super) struct Opinion {
+    pub probability: f64,
+    pub agrees: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Teacher {
+    neighbors: Neighbors,
+    unit: Unit,
+    decay: f32,
+    /// The regression, with its share of the mixture.
+    kernel: Option<(Kernel, f32)>,
+}
+
+/// The shares of a vote among classes given nearest first.
+fn vote(voters: impl Iterator<Item = Class>, decay: f32) -> Belief {
+    let (mut belief, mut weight, mut total) = (Belief::new(), 1.0, 0.0);
+    for class in voters {
+        match belief.iter_mut().find(|(known, _)| *known == class) {
+            Some((_, share)) => *share += weight,
+            None => belief.push((class, weight)),
+        }
+        total += weight;
+        weight *= decay;
+    }
+    belief.iter_mut().for_each(|(_, share)| *share /= total);
+    belief
+}
+
+fn mix(votes: &Belief, estimates: &[f32], share: f32) -> Belief {
+    let mut belief: Belief = (0..).zip(estimates.iter().map(|p| p * share)).collect();
+    for &(class, p) in votes {
+        belief[class as usize].1 += p * (1.0 - share);
+    }
+    belief
+}
+
+fn probability(belief: &Belief, class: Class) -> f32 {
+    belief
+        .iter()
+        .find(|(known, _)| *known == class)
+        .map_or(0.0, |&(_, p)| p)
+}
+
+impl Teacher {
+    pub fn fit(engine: &Engine, rng: &mut Rng) -> Result<Self> {
+        let (labels, n_classes) = (engine.labels(), engine.labels().n_classes());
+        let mut rows: Vec<Row> = (0..labels.n_rows() as Row).collect();
+        let t = std::time::Instant::now();
+        let neighbors = engine.nearest(&rows, &rows, NEIGHBORS, Side::Any)?;
+        let t = t.elapsed();
+        rng.shuffle(&mut rows);
+        let unit = Unit::of(engine, &rows);
+        let judged = &rows[..rows.len().min(tune("E", 1024.0) as usize)];
+        let stage = engine.context().stage("smoothing the labels", 1);
+        let kernel = if n_classes <= MAX_KERNEL_CLASSES && tune("KERNEL", 1.0) > 0.0 {
+            Kernel::fit(engine, unit, &rows, judged.len())?
+        } else {
+            None
+        };
+        stage.advance(1)?;
+
+        let shares: &[f32] = if kernel.is_none() {
+            &[0.0]
+        } else if tune("MIX", 1.0) > 0.0 {
+            &[0.0, 0.25, 0.5, 0.75, 1.0]
+        } else {
+            &[0.0, 1.0]
+        };
+        let mut best = (f64::INFINITY, DECAYS[0], 0.0);
+        for decay in DECAYS {
+            let mut errors = vec![0.0; shares.len()];
+            for (at, &row) in judged.iter().enumerate() {
+                let votes = vote(
+                    neighbors.of(row as usize).iter().map(|n| labels.of(n.row)),
+                    decay,
+                );
+                for (error, &share) in errors.iter_mut().zip(shares) {
+                    let mixed = (kernel.as_ref()).map(|kernel| {
+                        mix(
+                            &votes,
+                            &kernel.held_out[at * n_classes..][..n_classes],
+                            share,
+                        )
+                    });
+                    let belief = mixed.as_ref().unwrap_or(&votes);
+                    let squares: f32 = belief.iter().map(|(_, p)| p * p).sum();
+                    *error += f64::from(squares - 2.0 * probability(belief, labels.of(row)));
+                }
+            }
+            for (&error, &share) in errors.iter().zip(shares) {
+                if error < best.0 {
+                    best = (error, decay, share);
+                }
+            }
+        }
+        let (_, decay, share) = best;
+        if tune("V", 0.0) > 0.0 {
+            eprintln!(
+                "knn {t:?} decay {decay} share {share} brier {}",
+                1.0 + best.0 / judged.len() as f64
+            );
+        }
+        let kernel = kernel.filter(|_| share > 0.0).map(|kernel| (kernel, share));
+        Ok(Self {
+            neighbors,
+            unit,
+            decay,
+            kernel,
+        })
+    }
+
+    /// Each row's nearest other rows.
+    pub fn neighbors(&self) -> &Neighbors {
+        &self.neighbors
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// The class probabilities at each probe.
+    pub fn beliefs(&self, engine: &Engine, probes: &Probes) -> Result<Vec<Belief>> {
+        let stage = engine.context().stage("probing", probes.len());
+        let mut beliefs = vec![Belief::new(); probes.len()];
+        if self.kernel.as_ref().is_none_or(|&(_, share)| share < 1.0) {
+            let by_row = beliefs.par_chunks_mut(probes.per_row);
+            by_row
+                .zip(probes.all.par_chunks(probes.per_row))
+                .with_min_len(64)
+                .try_for_each(|(beliefs, probes)| {
+                    self.vote_around(engine, probes, beliefs);
+                    stage.advance(probes.len())
+                })?;
+        }
+        if let Some((kernel, share)) = &self.kernel {
+            let estimates = kernel.predict(engine, probes)?;
+            let estimates = estimates.chunks_exact(engine.labels().n_classes());
+            for (belief, estimates) in beliefs.iter_mut().zip(estimates) {
+                *belief = mix(belief, estimates, *share);
+            }
+        }
+        let hard = tune("HARD", 0.0) as f32;
+        if hard > 0.0 {
+            for (belief, probe) in beliefs.iter_mut().zip(&probes.all) {
+                for (c, p) in belief.iter_mut() {
+                    *p = *p * (1.0 - hard)
+                        + hard * f32::from(*c == engine.labels().of(probe.anchor));
+                }
+            }
+        }
+        let sharp = tune("SHARP", 1.0) as f32;
+        if sharp != 1.0 {
+            for belief in &mut beliefs {
+                let total: f32 = belief.iter().map(|(_, p)| p.powf(sharp)).sum();
+                for (_, p) in belief.iter_mut() {
+                    *p = p.powf(sharp) / total;
+                }
+            }
+        }
+        Ok(beliefs)
+    }
+
+    /// Lets a row and its neighbours vote at each of its probes, nearest to the probe first.
+    fn vote_around(&self, engine: &Engine, probes: &[Probe], beliefs: &mut [Belief]) {
+        let (labels, anchor) = (engine.labels(), probes[0].anchor);
+        let near = self.neighbors.of(anchor as usize).iter().map(|n| n.row);
+        let voters: Vec<Row> = std::iter::once(anchor).chain(near).collect();
+        let unanimous = voters
+            .iter()
+            .all(|&row| labels.of(row) == labels.of(anchor));
+        if unanimous || probes.len() == 1 {
+            beliefs.fill(vote(voters.iter().map(|&row| labels.of(row)), self.decay));
+            return;
+        }
+        let panel = engine.panel(&voters);
+        let mut ranks = [Vec::new(), Vec::new(), Vec::new()];
+        panel.ranks_from(anchor, &mut ranks[0]);
+        let mut order = Vec::with_capacity(voters.len());
+        for (belief, probe) in beliefs.iter_mut().zip(probes) {
+            panel.ranks_from(probe.toward, &mut ranks[1]);
+            panel.ranks_from(probe.away, &mut ranks[2]);
+            order.clear();
+            order.extend((0..voters.len()).map(|at| {
+                let square = |of: usize| self.unit.square(ranks[of][at]) as f32;
+                super::reach::Key::new(probe.square(square(0), square(1), square(2)), at as Row)
+            }));
+            order.sort_unstable();
+            *belief = vote(
+                order
+                    .iter()
+                    .map(|key| labels.of(voters[key.row() as usize])),
+                self.decay,
+            );
+        }
+    }
+
+    /// How each row's neighbours vote on its label.
+    pub fn opinions(&self, engine: &Engine) -> Vec<Opinion> {
+        let labels = engine.labels();
+        let opinion = |(near, &class): (&[crate::neighbors::Neighbor], &Class)| {
+            let votes = vote(near.iter().map(|n| labels.of(n.row)), self.decay);
+            let own = probability(&votes, class);
+            Opinion {
+                probability: f64::from(own).min(1.0),
+                agrees: votes.iter().all(|&(_, p)| p <= own),
+            }
+        };
+        self.neighbors
+            .iter()
+            .zip(labels.classes())
+            .map(opinion)
+            .collect()
+    }
+}

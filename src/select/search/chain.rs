@@ -1,0 +1,87 @@
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
+
+use super::part::{rules_for_parts, run_on};
+use crate::select::{Outcome, Reason, Selector, Task, by_name};
+use crate::{Error, Result};
+
+/// Runs methods in turn, each on the rows that the last one kept.
+///
+/// All stages share one geometry and working order, and each starts a fresh generator. A stage that
+/// is given fewer than two classes keeps its rows. The safeguards run once, at the end. A row's
+/// reason and score are those of the last stage that saw it.
+///
+/// In JSON a stage is `{"method": name, "settings": {…}}`.
+///
+/// ```
+/// use isel_rs::select::search::{Chain, RandomSelector};
+/// use isel_rs::select::{Size, edition::Enn};
+/// use isel_rs::{Reason, Selector};
+///
+/// let x = ndarray::array![[0.0], [1.0], [2.0], [1.5], [9.0], [10.0], [11.0]];
+/// let sample = RandomSelector { size: Size::Count(2) };
+/// let chain = Chain { selectors: vec![Box::new(Enn::default()), Box::new(sample)] };
+/// let selection = chain.select(x.view(), &[0, 0, 0, 1, 1, 1, 1])?;
+/// assert_eq!((selection.indices.len(), selection.reasons[3]), (2, Reason::Noise));
+/// # Ok::<(), isel_rs::Error>(())
+/// ```
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Chain {
+    /// The stages, at least one.
+    #[serde(deserialize_with = "stages")]
+    pub selectors: Vec<Box<dyn Selector>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stage {
+    method: String,
+    settings: Option<Value>,
+}
+
+fn stages<'de, D: Deserializer<'de>>(
+    source: D,
+) -> std::result::Result<Vec<Box<dyn Selector>>, D::Error> {
+    let build = |Stage { method, settings }| {
+        by_name(&method)
+            .and_then(|entry| entry.build(&settings.unwrap_or_else(|| json!({}))))
+            .map_err(|error| serde::de::Error::custom(format!("in {method}, {error}")))
+    };
+    Vec::deserialize(source)?.into_iter().map(build).collect()
+}
+
+impl Selector for Chain {
+    fn check(&self) -> Result<()> {
+        if self.selectors.is_empty() {
+            return Err(Error::setting("selectors", "a chain needs at least one"));
+        }
+        self.selectors.iter().try_for_each(|stage| stage.check())
+    }
+
+    fn run(&self, task: &Task<'_>) -> Result<Outcome> {
+        let (labels, rules) = (task.labels(), rules_for_parts(task));
+        let mut outcome = Outcome::keeping(task.n_rows(), task.rows(), Reason::Redundant);
+        let mut scores = vec![f64::NAN; task.n_rows()];
+        let (mut rows, mut findings) = (task.rows().to_vec(), Vec::new());
+        for stage in &self.selectors {
+            let mut found = serde_json::Map::new();
+            if rows.iter().any(|&row| labels.of(row) != labels.of(rows[0])) {
+                let verdicts = run_on(task, &rows, &rules, |part| stage.run(part))?;
+                for (at, &row) in rows.iter().enumerate() {
+                    outcome.reasons[row as usize] = verdicts.reasons[at];
+                    scores[row as usize] = verdicts.scores.as_ref().map_or(f64::NAN, |s| s[at]);
+                }
+                (rows, found) = (outcome.kept(), verdicts.details);
+            }
+            found.insert("n_kept".to_owned(), rows.len().into());
+            findings.push(Value::Object(found));
+        }
+        outcome.scores = scores.iter().any(|s| !s.is_nan()).then_some(scores);
+        Ok(outcome.with_detail("stages", findings))
+    }
+
+    fn condenses(&self) -> bool {
+        self.selectors.iter().any(|stage| stage.condenses())
+    }
+}
