@@ -8,6 +8,8 @@ pub const MAX_ROWS: usize = 1_000_000_000;
 pub const MAX_COLUMNS: usize = 1 << 24;
 /// The most threads in a pool.
 pub const MAX_THREADS: usize = 1024;
+/// The most that the squares of the class sizes may add up to for Reconsistent: 2 GiB of groups.
+pub const MAX_GROUP_PAIRS: usize = (1usize << 31).saturating_mul(8);
 
 pub(crate) fn at_most(what: &'static str, found: usize, limit: usize) -> Result<()> {
     if found <= limit {

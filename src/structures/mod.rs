@@ -1,8 +1,19 @@
 //! What several methods share.
 
 mod absorb;
+mod central;
+mod centroid_groups;
 pub(crate) mod fuzzy_rough;
 mod local_sets;
+mod one_sided;
+mod pending;
+mod relative_graph;
+mod twins;
 
 pub(crate) use absorb::absorb;
+pub(crate) use central::representatives;
+pub(crate) use centroid_groups::CentroidGroups;
 pub(crate) use local_sets::LocalSets;
+pub(crate) use one_sided::{linked, protected_class};
+pub(crate) use relative_graph::{RelativeGraph, Scratch};
+pub(crate) use twins::Twins;

@@ -1,13 +1,29 @@
 //! Methods that remove noise, and keep the inside of classes.
 
+mod all_knn;
 mod enn;
 mod fris;
 mod frps;
+mod lssm;
+mod menn;
+mod mocs;
+mod ncr;
+mod relative_neighborhood;
+mod renn;
+mod tomek_links;
 
 pub use crate::structures::fuzzy_rough::{Aggregation, TNorm};
+pub use all_knn::AllKnn;
 pub use enn::Enn;
 pub use fris::{Fris, Granularity};
 pub use frps::Frps;
+pub use lssm::Lssm;
+pub use menn::Menn;
+pub use mocs::Mocs;
+pub use ncr::Ncr;
+pub use relative_neighborhood::Rng;
+pub use renn::Renn;
+pub use tomek_links::TomekLinks;
 
 use super::Entry;
 use super::Family::Edition;
@@ -16,4 +32,12 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry::of::<Fris>("FRIS", Edition),
     Entry::of::<Frps>("FRPS", Edition),
     Entry::of::<Enn>("ENN", Edition),
+    Entry::of::<Renn>("RENN", Edition),
+    Entry::of::<AllKnn>("AllKNN", Edition),
+    Entry::of::<Menn>("MENN", Edition),
+    Entry::of::<Rng>("RNG", Edition),
+    Entry::of::<Mocs>("MoCS", Edition),
+    Entry::of::<TomekLinks>("TomekLinks", Edition),
+    Entry::of::<Ncr>("NCR", Edition),
+    Entry::of::<Lssm>("LSSm", Edition),
 ];

@@ -1,0 +1,145 @@
+//! The most central of some rows: the nearest to their mean, or else their medoid.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use rayon::prelude::*;
+
+use crate::data::{Cells, ExactSum, Row};
+use crate::distance::{Points, Rank};
+use crate::neighbors::{Engine, Neighbor, Search};
+use crate::{Metric, Result};
+
+/// Far above the relative rounding error of any distance, or sum of distances.
+const SLACK: f64 = 1e-6;
+/// Far above any distance that underflow can distort.
+const TINY: f64 = 1e-140;
+
+/// The representative of each group of rows. Each is ascending, and not empty.
+pub(crate) fn representatives(engine: &Engine, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
+    let choose = |rows: &Vec<Row>| {
+        engine.context().check()?;
+        match rows.len() {
+            0..=2 => Ok(rows[0]),
+            _ if engine.points().has_coordinates() => nearest_to_mean(engine, rows),
+            _ => medoid(engine, rows),
+        }
+    };
+    groups.par_iter().map(choose).collect()
+}
+
+fn nearest_to_mean(engine: &Engine, rows: &[Row]) -> Result<Row> {
+    let points = engine.points();
+    let mut sums = vec![ExactSum::default(); points.width()];
+    for &row in rows {
+        engine.context().check()?;
+        points.row(row).for_each(|column, x| sums[column].add(x));
+    }
+    let mean: Vec<f64> = sums
+        .iter()
+        .map(|sum| sum.value() / rows.len() as f64)
+        .collect();
+    let mut nearest = Neighbor {
+        rank: Rank::INFINITY,
+        row: rows[0],
+    };
+    for &row in rows {
+        engine.context().check()?;
+        let rank = points.rank_to(Cells::Dense(&mean), row);
+        nearest = nearest.min(Neighbor { rank, row });
+    }
+    Ok(nearest.row)
+}
+
+/// The row with the least sum of distances to the others.
+///
+/// Under a true metric, one row's sum bounds those of the others, which spares most of them
+/// (Newling and Fleuret, 2017).
+fn medoid(engine: &Engine, rows: &[Row]) -> Result<Row> {
+    let (points, metric) = (engine.points(), engine.metric());
+    let is_true_metric = matches!(metric, Metric::Euclidean | Metric::Manhattan);
+    let beaten: Vec<AtomicBool> = match metric {
+        Metric::Cosine => beaten_by_angle(points, rows).map(AtomicBool::new).collect(),
+        _ => rows.iter().map(|_| AtomicBool::new(false)).collect(),
+    };
+    let panel = engine.panel(rows);
+    // The bits of floats that are not negative sort as the floats do.
+    let least = AtomicU64::new(f64::INFINITY.to_bits());
+    let total = |ranks: &mut Vec<Rank>, at: usize| {
+        if beaten[at].load(Relaxed) {
+            return Ok((u64::MAX, at));
+        }
+        engine.context().check()?;
+        panel.ranks_from(rows[at], ranks);
+        let is_complete = std::mem::replace(&mut ranks[at], Rank::ZERO) == Rank::ZERO;
+        let distances: &mut [f64] = bytemuck::cast_slice_mut(ranks);
+        engine.context().simd().vectorize(
+            #[inline(always)]
+            || {
+                distances
+                    .iter_mut()
+                    .for_each(|d| *d = Rank(*d).distance(metric))
+            },
+        );
+        let sum = distances.iter().fold(0.0, |sum, d| sum + d);
+        let least = f64::from_bits(least.fetch_min(sum.to_bits(), Relaxed)).min(sum);
+
+        // Another row's sum is at least |sum − n·d|.
+        let (bar, n) = (least + SLACK * (least + sum) + TINY, rows.len() as f64);
+        let (inner, outer) = if is_true_metric {
+            ((sum - bar) / n, (sum + bar) / n)
+        } else {
+            (0.0, f64::INFINITY)
+        };
+        let is_later_twin = |other: usize| {
+            is_complete && other > at && points.row(rows[other]).same_as(points.row(rows[at]))
+        };
+        for (other, &d) in distances.iter().enumerate() {
+            if d < inner || d > outer || (d == 0.0 && is_later_twin(other)) {
+                beaten[other].store(true, Relaxed);
+            }
+        }
+        Ok((sum.to_bits(), at))
+    };
+    let totals = (0..rows.len())
+        .into_par_iter()
+        .with_min_len(256)
+        .map_init(Vec::new, total);
+    let (_, at) = totals.try_reduce(|| (u64::MAX, 0), |a, b| Ok(a.min(b)))?;
+    Ok(rows[at])
+}
+
+/// Whether each row is clearly not the medoid under cosine, where its sum of distances falls as it
+/// turns towards the sum of all directions.
+fn beaten_by_angle(points: &Points, rows: &[Row]) -> impl Iterator<Item = bool> {
+    let length = |row: Row| {
+        points
+            .row(row)
+            .values()
+            .iter()
+            .map(|x| x * x)
+            .sum::<f64>()
+            .sqrt()
+    };
+    let mut direction = vec![0.0; points.width()];
+    for (&row, length) in rows
+        .iter()
+        .map(|row| (row, length(*row)))
+        .filter(|&(_, length)| length > 0.0)
+    {
+        points
+            .row(row)
+            .for_each(|column, x| direction[column] += x / length);
+    }
+    let agreement = |&row: &Row| {
+        let (mut along, length) = (0.0, length(row));
+        points
+            .row(row)
+            .for_each(|column, x| along += x * direction[column]);
+        // Every row counts itself once, as a zero row would not.
+        if length > 0.0 { along / length } else { 1.0 }
+    };
+    let agreements: Vec<f64> = rows.iter().map(agreement).collect();
+    let bar = agreements.iter().copied().fold(f64::MIN, f64::max) - SLACK * rows.len() as f64;
+    agreements.into_iter().map(move |agreement| agreement < bar)
+}
