@@ -12,11 +12,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from isel_rs.cli import methods, select
+from isel_rs.cli import compare, methods, select
 from isel_rs.cli.console import say, show_warning
 from isel_rs.cli.parser import Parser, ShowVersion
 
-_SUBCOMMANDS = (select, methods)
+_SUBCOMMANDS = (select, compare, methods)
 _INTERRUPTED = 128 + signal.SIGINT
 _BROKEN_PIPE = 141
 

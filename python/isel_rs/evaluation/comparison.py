@@ -1,6 +1,7 @@
 """The result of `compare`: its table, and what follows from it."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,10 @@ def random_name(method: str) -> str:
     return f"random, as many as {method}"
 
 
+def _python_call(selector: Any) -> str:
+    return f"X_kept, y_kept = {call_text(selector)}.fit_resample(X, y)"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Print it for the tables and the verdict. `result["ENN"]` is one row's `Scores`."""
@@ -37,6 +42,8 @@ class Comparison:
     failures: dict[str, str]
     """The error of each row that is missing."""
     scoring: str
+    _instruction: Callable[[Any], str] = _python_call
+    """How the reader is told to run a selector."""
 
     def __getitem__(self, name: str) -> Scores:
         if name not in self.scores:
@@ -106,7 +113,7 @@ class Comparison:
 
     def call(self, name: str | None = None) -> str:
         """The Python that makes that selection on all the rows."""
-        return f"X_kept, y_kept = {call_text(self.selector(name))}.fit_resample(X, y)"
+        return self._instruction(self.selector(name))
 
     @property
     def verdict(self) -> str:

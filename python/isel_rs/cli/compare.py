@@ -1,0 +1,180 @@
+"""`isel compare`: measure methods on a table by cross-validation."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import io
+import json
+import shlex
+from dataclasses import fields, replace
+from functools import partial
+from inspect import signature
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from isel_rs._messages import require
+from isel_rs.cli import parser as values
+from isel_rs.cli.console import say
+from isel_rs.cli.data import Data, add_table_arguments, read_data
+from isel_rs.cli.output import STANDARD_STREAM, Writer, check_destinations, write_all
+from isel_rs.cli.settings import (
+    adapt_to_data,
+    add_selector_arguments,
+    build_selector,
+    shared_settings,
+)
+from isel_rs.io.options import ReadOptions
+
+if TYPE_CHECKING:
+    from isel_rs._selector import Selector
+    from isel_rs.evaluation import Comparison
+
+
+def add_parser(subparsers: values.Subparsers) -> None:
+    about = "Find by cross-validation whether to select, and with which method."
+    parser = subparsers.add_parser("compare", help=about, description=about)
+    add = parser.add_argument
+    add(
+        "-m",
+        "--method",
+        "--methods",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="see: isel methods (default: a quick, varied set)",
+    )
+    add("--size", type=values.size, help="also try BudgetSelector at this size: 500, 5%% or auto")
+    add("--report", metavar="FILE", help="an HTML page with the tables and pictures")
+    add("-o", "--output", metavar="FILE", help="the table, as CSV")
+    add = parser.add_argument_group("how methods are measured").add_argument
+    add("--folds", "--cv", type=_count, default=10, metavar="N", help="default: 10")
+    add("--neighbors", type=_count, default=1, metavar="K", help="of the classifier (default: 1)")
+    add(
+        "--scoring",
+        choices=("accuracy", "balanced-accuracy", "kappa"),
+        default="accuracy",
+        help="what decides the verdict (default: accuracy)",
+    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--repeats", type=_count, default=1, metavar="N", help="divide into folds N times")
+    add("--groups", metavar="COLUMN", help="keep rows of one value together, such as one patient's")
+    add("--time-order", action="store_true", help="test only on rows after the training rows")
+    add_table_arguments(parser)
+    add_selector_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_destinations(args.file, {"--report": args.report, "--output": args.output})
+    if args.report:
+        require("matplotlib", "plot")
+    from isel_rs.evaluation import compare
+
+    selectors = _selectors(args)
+    if args.groups:
+        args.ignore = [*args.ignore, args.groups]
+    data = read_data(args, find_identifiers=selectors[0].feature_weights in (None, "select"))
+    for selector in selectors:
+        adapt_to_data(selector, data, all_columns=bool(args.use))
+    shared = selectors[0].get_params()
+    result = compare(
+        data.X,
+        data.y,
+        {type(selector).__name__: selector for selector in selectors},
+        _splitter(args),
+        groups=_groups(args, data),
+        n_neighbors=args.neighbors,
+        scoring=args.scoring.replace("-", "_"),
+        **{name: shared[name] for name in ("random_state", "n_jobs", "progress")},
+    )
+    result = replace(result, _instruction=partial(_select_command, args))
+    (say if STANDARD_STREAM in (args.report, args.output) else print)(f"\n{result}")
+    writers: dict[str, Writer] = {}
+    if args.report:
+        writers[args.report] = partial(_write, result.to_html())
+    if args.output:
+        writers[args.output] = partial(_write, _as_csv(result))
+    write_all(writers)
+
+
+def _selectors(args: argparse.Namespace) -> list[Selector]:
+    """Each method, with those of the settings that it has."""
+    from isel_rs.evaluation.lineup import QUICK_METHODS
+    from isel_rs.methods import find_selector
+
+    names = [name.strip() for listed in args.method for name in listed.split(",") if name.strip()]
+    methods = [find_selector(name) for name in names or QUICK_METHODS]
+    settings = shared_settings(args)
+    if args.size is not None:
+        settings["size"] = args.size
+        if not any("size" in signature(method).parameters for method in methods):
+            methods.append(find_selector("BudgetSelector"))
+    options = {method: signature(method).parameters.keys() for method in methods}
+    unknown = settings.keys() - {name for known in options.values() for name in known}
+    return [
+        build_selector(method, {k: v for k, v in settings.items() if k in known or k in unknown})
+        for method, known in options.items()
+    ]
+
+
+def _splitter(args: argparse.Namespace) -> Any:
+    from sklearn.model_selection import RepeatedStratifiedKFold, TimeSeriesSplit
+
+    if args.folds < 2:
+        raise ValueError("--folds must be 2 or more")
+    if args.time_order:
+        return TimeSeriesSplit(args.folds)
+    if args.repeats > 1:
+        seed = args.seed % 2**32
+        return RepeatedStratifiedKFold(
+            n_splits=args.folds, n_repeats=args.repeats, random_state=seed
+        )
+    return args.folds
+
+
+def _groups(args: argparse.Namespace, data: Data) -> Any:
+    if not args.groups:
+        return None
+    column = data.table.split(args.groups, ReadOptions(nominal=[args.groups]))[1]
+    codes = column.factorize()[0]
+    if (codes < 0).any():
+        raise ValueError(
+            f"the group, {column.name!r}, is missing in {data.table.place(codes.argmin())}"
+        )
+    return codes
+
+
+def _select_command(args: argparse.Namespace, selector: Selector) -> str:
+    """The `isel select` that reads the table alike and runs this selector."""
+    words = ["isel", "select", f"--example={args.example}" if args.example else args.file]
+    for name in ("target", "unlabelled", *(each.name for each in fields(ReadOptions))):
+        given = getattr(args, name)
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
+            words.append(f"--{name.replace('_', '-')}={value}")
+    words.append(f"--method={type(selector).__name__}")
+    for name, default in (("scale", "minmax"), ("metric", "euclidean"), ("seed", 0)):
+        if getattr(args, name) != default:
+            words.append(f"--{name}={getattr(args, name)}")
+    settings = [*args.set, *([] if args.size is None else [("size", args.size)])]
+    for name, value in settings:
+        if name in selector.get_params():
+            words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(words)
+
+
+def _as_csv(result: Comparison) -> str:
+    records, text = result.records(), io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def _write(text: str, stream: BinaryIO) -> None:
+    stream.write(text.encode())
