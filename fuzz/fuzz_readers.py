@@ -28,6 +28,9 @@ SEEDS = (
 
 
 def check(data: bytes) -> None:
+    # Most mutations put in a NUL or a byte that is not UTF-8, and would end at the decoding.
+    if len(data) % 8:
+        data = data.decode(errors="ignore").replace("\0", "0").encode()
     options = ReadOptions()
     try:
         table = parse_table(data, options)

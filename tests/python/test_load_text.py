@@ -74,6 +74,7 @@ SAME = {
     "thousands spaces": lengths(lambda x: f"{x:,}".translate(str.maketrans(",.", "\xa0,"))),
     "exponents": lengths(lambda x: f"{x:.6E}"),
     "units": lengths(lambda x: f"{x} cm"),
+    "joined units": lengths(lambda x: f"{x}kWh"),
     "currency": lengths(lambda x: f"${x}"),
     "typographic minus": CLEAN.replace("-", "−"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -129,6 +130,9 @@ def test_kept_rows_are_the_files_own_lines(load, name):
         (lengths(lambda x: f"({x})"), r"line 2: '\(990.5\)'"),
         (lengths(lambda x: f"{x} {'cm' if x < 999 else 'mm'}"), "line 2: '990.5 cm'"),
         (with_cell(7, 2, "a,b"), "line 1 has 4 cells, but line 9 has 5"),
+        (text(end=",\n").replace("red", "r,d", 1), "line 1 has 5 cells, but line 2 has 6"),
+        ("c,x,y\na,1,\nb,2,5,\na,3,4\n", "line 1 has 3 cells, but line 3 has 4"),
+        ("x,c\n" + "1.5,a\n2,b\nlow,a\n" * 5, "line 4: 'low'"),
         (CLEAN[:-12], "line 1 has 4 cells, but line 31 has 3"),
         (CLEAN + "Source: a survey\n", "line 32 has 1: 'Source"),
         (with_cell(7, 2, '"red'), "line 9: a quote is not closed"),
@@ -166,7 +170,6 @@ def test_a_word_for_missing_in_most_cells_is_still_reported(column):
 @pytest.mark.parametrize(
     "cells",
     [
-        ["2", "3", "4", "5more"] * 5,
         ["007", "012", "120"] * 3,
         ["36 months", "5 years"] * 4,
         ["None", "some"] * 4,
@@ -179,7 +182,30 @@ def test_codes_are_categories(column, cells):
     assert (read.dtype, read.tolist()) == ("category", cells)
 
 
+def test_a_common_word_among_a_few_integers_is_reported(column):
+    cells = ["2", "3", "4", "5more"] * 5
+    with pytest.warns(ReadWarning, match="line 5: column 'x' has '5more' among its numbers"):
+        assert column(cells).tolist() == cells
+
+
+def test_a_word_among_numbered_classes_is_a_class_if_it_recurs(load):
+    content = "x,class\n" + "1.5,1\n2.5,2\n" * 30 + "3.5,U\n"
+    with pytest.raises(ReadError, match="line 62: 'U'"):
+        load(content)
+    assert set(load(content + "4.5,U\n")["class"]) == {"1", "2", "U"}
+
+
+def test_the_marks_for_missing_can_be_given(column):
+    assert column(["NA", "EU", "?"], missing=["?"]).dropna().tolist() == ["NA", "EU"]
+    assert column(["1.5", "-999", ""], missing="-999").dropna().tolist() == [1.5]
+
+
+def test_times_of_day(column):
+    assert column(["9:30", "23:00:01"]).dt.total_seconds().tolist() == [34200, 82801]
+
+
 def test_numbers_are_exact(column):
+    assert column(["12,34,567.5", "1,000"]).tolist() == [1234567.5, 1000]
     assert column(["9007199254740993", "-1", "+2"]).tolist() == [2**53 + 1, -1, 2]
     values = np.random.default_rng(0).normal(size=200).tolist()
     assert column(list(map(repr, values))).tolist() == values
@@ -238,6 +264,11 @@ def test_a_file_without_names_loses_no_row(load, columns):
     assert len(read) == N
     pd.testing.assert_frame_equal(load(content, header=0), read)
     assert len(load(content, header=1)) == N - 1
+
+
+def test_a_first_row_with_gaps_is_not_a_title(load):
+    with pytest.warns(ReadWarning, match="line 1 looks like data"):
+        assert len(load(text([["1.5", "", "", "yes"], *ROWS]))) == N + 1
 
 
 @pytest.mark.parametrize("names", [["0", "1", "2"], ["2019", "2020", "class"], ["", "a", "class"]])

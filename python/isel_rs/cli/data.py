@@ -49,6 +49,9 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
         "--unlabelled", choices=("keep", "drop"), help="the fate of rows that have no class"
     )
     group = parser.add_argument_group("how the file is written (found from it, by default)")
+    group.add_argument(
+        "--missing", action="append", metavar="TEXT", help="means missing, in place of ?, NA, ..."
+    )
     group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="or tab, or space")
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=". or ,")
     group.add_argument("--header", type=int, metavar="LINE", help="the line of names; 0 for none")
@@ -113,7 +116,7 @@ def _check_labels(table: Table, y: pd.Series, unlabelled: str | None) -> None:
         more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
         raise ReadError(
             f"the class, {y.name!r}, is missing in {places}{more}. "
-            "Fill it in, or give --unlabelled keep or --unlabelled drop"
+            "Fill it in, or give --unlabelled keep or drop. If NA is a class, give --missing '?'"
         )
     values, labelled = y.nunique(), len(y) - len(missing)
     is_measure = y.dtype.kind == "f" and values > _MOST_FRACTIONAL_CLASSES and (y % 1 > 0).any()
@@ -134,9 +137,15 @@ def _without_identifiers(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def _kinds(X: pd.DataFrame) -> str:
-    by_kind: dict[str, list[str]] = {"numeric": [], "nominal": [], "of dates": []}
+    by_kind: dict[str, list[str]] = {"numeric": [], "nominal": [], "of dates or times": []}
     for name, dtype in X.dtypes.items():
-        kind = "numeric" if dtype.kind in "iuf" else "of dates" if dtype.kind in "mM" else "nominal"
+        kind = (
+            "numeric"
+            if dtype.kind in "iuf"
+            else "of dates or times"
+            if dtype.kind in "mM"
+            else "nominal"
+        )
         by_kind[kind].append(str(name))
     return ", ".join(
         f"{len(names):,} {kind}" + ("" if kind == "numeric" else f" ({listing(names)})")

@@ -29,6 +29,7 @@ def load(
     ignore: Sequence[str] = (),
     nominal: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    missing: Sequence[str] | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
@@ -47,6 +48,8 @@ def load(
         The only feature columns to read, or those not to read.
     nominal, numeric : list of str
         Columns to read as categories exactly as spelled, or as numbers with anything else missing.
+    missing : list of str, optional
+        What stands for a missing value besides an empty cell, in place of `?`, `NA` and the like.
     delimiter, decimal : str, optional
         The character between cells, and the decimal mark. By default, found from the file.
     header : int, optional
@@ -71,7 +74,7 @@ def load(
     from isel_rs.io.files import parse_table
 
     options = ReadOptions(
-        use, ignore, nominal, numeric, delimiter, decimal, header, date_format, encoding
+        use, ignore, nominal, numeric, missing, delimiter, decimal, header, date_format, encoding
     )
     try:
         return parse_table(Path(path).read_bytes(), options).split(target, options)

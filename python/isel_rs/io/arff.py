@@ -84,7 +84,7 @@ class ArffTable(Table):
 
     def column(self, position: int, kind: Kind) -> pd.Series:
         cells = self._cells[position]
-        if kind != "auto":
+        if kind in ("nominal", "numeric"):
             return retyped(pd.Series(cells, dtype=object), kind)
         return _column(self._attributes[position], cells, self._numbers)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,8 +34,9 @@ _RARE = 0.05
 class Cells:
     """A column as its distinct spellings, which are all that need be looked at."""
 
-    def __init__(self, cells: pa.Array) -> None:
-        present = pc.if_else(pc.is_in(cells, _MISSING), None, cells)
+    def __init__(self, cells: pa.Array, missing: Sequence[str] | None = None) -> None:
+        marks = _MISSING if missing is None else pa.array(["", *missing])
+        present = pc.if_else(pc.is_in(cells, marks), None, cells)
         coded = present.dictionary_encode()
         #: Each row's spelling; -1 where the cell is missing.
         self.codes: Rows = np.asarray(coded.indices.fill_null(-1))
@@ -64,7 +65,11 @@ class Cells:
         if self.bare is not None:
             return self.spellings
         plain = pc.replace_substring(pc.utf8_normalize(self.spellings, "NFKC"), "−", "-")
-        return plain if numbers.is_number(plain).all() else numbers.without_unit(plain)
+        return (
+            plain
+            if numbers.is_number(plain).all()
+            else numbers.without_unit(plain, any_letters=len(plain) > _MOST_CODES)
+        )
 
     @cached_property
     def gaps(self) -> Mask:
@@ -83,6 +88,8 @@ class Cells:
         quantities = numbers.is_quantity(self.plain)
         if quantities.sum() > max(_MOST_CODES, (~quantities).sum()):
             return True
+        if self.mostly(figures) and numbers.matches(self.plain, r"-?\d+[.,]\d*[1-9]\d*").any():
+            return True
         words = self.counts[~figures & ~self.gaps].sum()
         return bool(words <= max(1, _RARE * self.counts.sum()) and self.mostly(figures))
 
@@ -93,6 +100,11 @@ class Cells:
         widths = np.asarray(pc.utf8_length(self.spellings))
         padded = widths.min() == widths.max() and numbers.matches(self.spellings, r"0\d+").any()
         return bool(padded or widths.min() > 18)
+
+    def has_names(self) -> bool:
+        """Whether each word among the numbers recurs, as the name of a class would."""
+        repeats = self.counts[~numbers.is_number(self.plain) & ~self.gaps]
+        return bool(len(repeats) and repeats.min() > 1)
 
     def mostly(self, chosen: Mask) -> bool:
         return bool(2 * self.counts[chosen].sum() > self.counts.sum())
@@ -120,14 +132,23 @@ class ColumnReader:
             return self._categories(cells.spellings.to_pylist())
         if kind == "auto" and self.date_format and (given := self._given_dates()) is not None:
             return given
-        if kind == "numeric" or cells.is_numeric:
-            return self._numbers(strict=kind == "auto")
+        if kind == "numeric" or (cells.is_numeric and not (kind == "class" and cells.has_names())):
+            return self._numbers(strict=kind != "numeric")
         if cells.mostly(like_dates := numbers.matches(cells.spellings, dates.PATTERN)):
             return self._dates(like_dates)
+        if numbers.matches(cells.spellings, dates.CLOCK).all():
+            return self._spread(dates.to_durations(cells.spellings.to_pylist()))
         if numbers.matches(cells.spellings, "(?i:true|false)").all():
             truth = pd.Series(numbers.matches(cells.spellings, "(?i:true)"), dtype="boolean")
             column = self._spread(truth)
             return column if column.hasnans else column.astype(bool)
+        figures = numbers.is_number(cells.plain)
+        if kind == "auto" and cells.mostly(figures) and not figures.all():
+            row, text = cells.first(~figures)
+            note(
+                f"{self.place(row)}: column {self.name!r} has {text[:60]!r} among its numbers, "
+                "so it is read as categories. Name it in --nominal or --numeric to settle that"
+            )
         return self._categories(self._without_slips())
 
     def _spread(self, by_spelling: pd.Series) -> pd.Series:

@@ -13,6 +13,8 @@ _DAY = (
 _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?"
 #: What a date looks like, whichever of its numbers is the month.
 PATTERN = rf"(?:{_DAY})(?:[T ]{_TIME})?"
+#: A time of day, or a length of time.
+CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?"
 
 _YEAR_LAST = re.compile(r"(\d\d?)[./-](\d\d?)[./-]")
 
@@ -41,6 +43,11 @@ def to_dates(cells: list[str], day_first: bool) -> pd.Series:
 
     dates = by_format(cells, "ISO8601")
     return by_format(list(map(month_first, cells)), "mixed") if dates.hasnans else dates
+
+
+def to_durations(cells: list[str]) -> pd.Series:
+    """Hours and minutes, with or without seconds."""
+    return pd.Series(pd.to_timedelta([cell + ":00" * (cell.count(":") == 1) for cell in cells]))
 
 
 def by_format(cells: list[str], date_format: str) -> pd.Series:

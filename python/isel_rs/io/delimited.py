@@ -25,7 +25,10 @@ class DelimitedTable(Table):
         layout = find_layout(records, options.header)
         self._text, self._options, self._delimiter = text, options, records.delimiter
         self._starts, self._stops = records.starts[layout.rows], records.stops[layout.rows]
-        columns = [Cells(records.column(at, layout.rows)) for at in range(len(layout.names))]
+        missing = [options.missing] if isinstance(options.missing, str) else options.missing
+        columns = [
+            Cells(records.column(at, layout.rows), missing) for at in range(len(layout.names))
+        ]
         named = {
             name: cells
             for name, given, cells in zip(

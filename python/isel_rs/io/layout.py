@@ -71,16 +71,21 @@ def _find_header(records: Records) -> tuple[int | None, int]:
                 f"Delete one, or if the first is a title: {_ASK[0].lower()}{_ASK[1:]}"
             )
         return top, top + 1
-    if for_names or top > start:
+    if for_names or not all(_is_row_with_gaps(records, at, top) for at in range(start, top)[:5]):
         raise ReadError(
             f"cannot tell which line names the columns: {_line(records, top)} is the first to "
             f"fill them, but it looks like data. {_ASK}"
         )
     note(
-        f"{_line(records, top)} looks like data, so the columns are called column_1, column_2 and "
+        f"{_line(records, start)} looks like data, so the columns are column_1, column_2 and "
         "so on. If it holds their names, give its number to --header"
     )
-    return None, top
+    return None, start
+
+
+def _is_row_with_gaps(records: Records, index: int, full: int) -> bool:
+    for_names, for_data = _evidence(records, index)
+    return bool(records.lengths[index] == records.lengths[full] and for_data and not for_names)
 
 
 def _first_full_record(records: Records, start: int) -> int:
@@ -154,9 +159,15 @@ def _check_widths(records: Records, header: int | None, first: int) -> list[str]
     model = first if header is None else header
     names = [] if header is None else records.record(header)
     width = int(records.lengths[model])
-    short = records.lengths[first:] < records.extents[model]
-    long = records.extents[first:] > width
-    if (wrong := np.flatnonzero(short | long)).size:
+    named, lengths, extents = (
+        records.extents[model],
+        records.lengths[first:],
+        records.extents[first:],
+    )
+    # Where last cells can be empty, a stray delimiter may have pushed one out.
+    is_odd = lengths > max(width, np.median(lengths))
+    shifted = is_odd & ((extents > named) | (extents < named).any())
+    if (wrong := np.flatnonzero((lengths < named) | (extents > width) | shifted)).size:
         index = first + int(wrong[0])
         text = records.delimiter.join(records.record(index))
         raise ReadError(

@@ -13,13 +13,15 @@ OTHER_MARK = {".": ",", ",": "."}
 
 def _pattern(mark: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:[{OTHER_MARK[mark]} '’]\d{{3}})+"
+    if mark == ".":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
     return rf"(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
 
 
 _DIGITS = f"(?:{_pattern('.')}|{_pattern(',')})"
 # Other letters straight after digits are likelier a code, like 12A, than a unit.
 _UNIT = r" ?[%\p{Sc}]| ?°[CF]?| [\pL/]{1,6}[23]?|[kmc]?[gml]|m?s"
-_QUANTITY = rf"^(?P<sign>[+-]?)(?P<before>\p{{Sc}} ?)?(?P<number>-?{_DIGITS})(?P<after>{_UNIT})?$"
+_QUANTITY = rf"^(?P<sign>[+-]?)(?P<before>\p{{Sc}} ?)?(?P<number>-?{_DIGITS})(?P<after>UNIT)?$"
 
 
 def matches(cells: pa.Array, pattern: str) -> Mask:
@@ -41,9 +43,10 @@ def is_accountants(cells: pa.Array) -> Mask:
     return matches(cells, rf"\({_DIGITS}\)|{_DIGITS}-")
 
 
-def without_unit(cells: pa.Array) -> pa.Array:
+def without_unit(cells: pa.Array, any_letters: bool) -> pa.Array:
     """`cells` less their unit, if every number among them has the same one."""
-    parts = pc.extract_regex(cells, _QUANTITY)
+    unit = _UNIT + (r"|[\pL/]{1,6}" if any_letters else "")
+    parts = pc.extract_regex(cells, _QUANTITY.replace("UNIT", unit))
     sign, before, number, after = parts.flatten()
     units = pc.unique(pc.binary_join_element_wise(before, after, "").drop_null())
     if len(units) != 1:

@@ -14,6 +14,7 @@ class ReadOptions:
     ignore: Sequence[str] = ()
     nominal: Sequence[str] = ()
     numeric: Sequence[str] = ()
+    missing: Sequence[str] | None = None
     delimiter: str | None = None
     decimal: str | None = None
     header: int | None = None

@@ -15,7 +15,8 @@ from isel_rs.io.errors import ReadError, note, suggest
 from isel_rs.io.options import ReadOptions
 
 Rows = NDArray[np.intp]
-Kind = Literal["auto", "nominal", "numeric"]
+#: What the user says of a column. A "class" is found from its cells, as "auto" is.
+Kind = Literal["auto", "class", "nominal", "numeric"]
 
 
 class Table(ABC):
@@ -72,10 +73,10 @@ class Table(ABC):
         target = self.find(target)
         if target in use | ignore:
             raise ReadError(f"{target!r} is the class, so neither --use nor --ignore can name it")
+        kinds: dict[str, Kind] = {target: "class"}
+        kinds |= {name: "nominal" if name in nominal else "numeric" for name in nominal | numeric}
         columns = {
-            name: self.column(
-                position, "nominal" if name in nominal else "numeric" if name in numeric else "auto"
-            )
+            name: self.column(position, kinds.get(name, "auto"))
             for position, name in enumerate(self.names)
             if name == target or (name in use if use else name not in left_out)
         }
