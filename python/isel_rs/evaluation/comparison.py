@@ -242,7 +242,9 @@ class Comparison:
     def to_html(self, title: str = "Instance selection compared") -> str:
         """One self-contained page, with the verdict, the tables and the pictures."""
         report = require("isel_rs.evaluation.report", "plot")
-        pictures = [report.Picture("Score against reduction", self.plot)]
+        pictures = [
+            report.Picture(f"{TITLES[self.scoring].capitalize()} against reduction", self.plot)
+        ]
         if self.methods:
             caption = "Kept and removed rows"
             pictures.append(report.Picture(caption, lambda ax: self.plot_selection(ax=ax)))

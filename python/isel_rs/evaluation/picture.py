@@ -52,9 +52,10 @@ def _draw(name: str, table: Table, labels: Labels, kept: Any, view: Any, ax: Axe
     n_classes = len(labels.classes)
     palette = colormaps["tab10" if n_classes <= 10 else "tab20"]
     colours, is_kept = palette(labels.codes[shown] % palette.N), is_kept[shown]
-    faint = {"facecolors": "none", "linewidths": 0.6, "alpha": 0.5}
-    ax.scatter(*points[~is_kept].T, s=12, edgecolors=colours[~is_kept], **faint)
-    ax.scatter(*points[is_kept].T, s=22, c=colours[is_kept], edgecolors="#222222", linewidths=0.4)
+    (x, y), outlines = points[~is_kept].T, colours[~is_kept].tolist()
+    ax.scatter(x, y, s=14, facecolors="none", edgecolors=outlines, linewidths=0.8, alpha=0.75)
+    x, y = points[is_kept].T
+    ax.scatter(x, y, s=22, c=colours[is_kept], edgecolors="#222222", linewidths=0.4)
     ax.set(xlabel=literal(axis_names[0]), ylabel=literal(axis_names[1]))
     ax.set_title(title, loc="left", size=11)
 

@@ -52,10 +52,10 @@ def plot_frontier(
         ax.plot(*zip(points[name], rival, strict=True), color="#dddddd", linewidth=1, zorder=1)
     ours = everything[: len(points)]
     colours = [_ACCENT if (best == point).all(axis=1).any() else _PLAIN for point in ours]
-    ax.scatter(*ours.T, c=colours, s=30, zorder=3)
+    ax.scatter(ours[:, 0], ours[:, 1], c=colours, s=30, zorder=3)
     if rivals:
-        theirs = everything[len(points) :].T
-        ax.scatter(*theirs, color=_FAINT, marker="x", s=24, label="random subset of the same size")
+        x, y = everything[len(points) :].T
+        ax.scatter(x, y, color=_FAINT, marker="x", s=24, label="random subset of the same size")
     ax.set(xlabel="rows removed", ylabel=measure, xlim=(-0.04, 1.08))
     ax.margins(y=0.1)
     ax.xaxis.set_major_formatter(PercentFormatter(1.0))

@@ -65,7 +65,7 @@ class Problem:
         # This names bad cells by the caller's rows, warns once, and settles what "auto" means.
         # Nothing else of it reaches the folds.
         common = replace(common, progress=False)
-        self.scale = Training(self.table, self.labels, common).scale
+        self.scale: Any = Training(self.table, self.labels, common).scale
         self.is_precomputed = is_word(common.metric, "precomputed")
         self.fold_options: Selector = replace(common, scale=self.scale)
         self.splits = Splits(protocol.cv, self.labels, groups, lineup.seed)
@@ -89,7 +89,7 @@ class Problem:
         positions = getattr(sampler, "sample_indices_", None)
         if positions is None or len(np.unique(positions)) < len(positions):
             raise TypeError("A selector must list each row that it keeps once in sample_indices_.")
-        return rows[np.sort(positions)]
+        return np.sort(rows[positions])
 
     def raw(self, rows: Rows, references: Rows) -> Any:
         """Rows in the caller's container; if precomputed, their distances to `references`."""

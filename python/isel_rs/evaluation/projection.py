@@ -27,7 +27,7 @@ def project(
     is_sparse = sparse.issparse(cells)
     if len(used) == 2 and not (is_sparse or nominal.any() or np.isnan(cells).any()):
         names = table.columns.names
-        first, second = (f"column {j}" if names is None else str(names[j]) for j in used)
+        first, second = (f"column {j}" if names is None else str(names[j]) for j in used.tolist())
         return cells, (first, second)
 
     parts = []

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ MOST_CLASSES = 50
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
-       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+       max-width: 72rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h1 { font-size: 1.6rem }
 h2 { font-size: 1.15rem; margin: 2rem 0 .5rem }
 p { margin: .4rem 0 }
@@ -93,7 +94,7 @@ def _row(row: Sequence[str]) -> str:
 
 
 def _svg(picture: Picture) -> str:
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "isel", "text.usetex": False}
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "isel", "text.usetex": False}
     with rc_context(settings), warnings.catch_warnings():
         # The browser draws the text, in fonts that have the letters which matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

@@ -55,7 +55,8 @@ def _differences(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
         )
     if not np.isfinite([first, second]).all():
         raise ValueError("Paired scores must be finite.")
-    return np.round(first - second, _DIGITS)
+    differences: NDArray[np.float64] = np.round(first - second, _DIGITS)
+    return differences
 
 
 def paired_t(a: ArrayLike, b: ArrayLike, test_to_train: float = 0.0) -> Difference:

@@ -155,7 +155,7 @@ class Study:
             tests = self.t_tests(method, control, measure)
             marks = [" +-"[tests[name].sign()] if name in tests else " " for name in self.datasets]
             values = map(layout.number, self.values(method, measure))
-            columns.append([f"{value} {mark}" for value, mark in zip(values, marks, strict=True)])
+            columns.append([f"{mark} {value}" for value, mark in zip(values, marks, strict=True)])
         return Grid(
             f"{TITLES[measure][0].upper()}{TITLES[measure][1:]} by data set",
             ["data set", *self.methods],
@@ -189,7 +189,7 @@ class Study:
             blocks.append(report.Picture("Accuracy against reduction", lambda ax: self.plot(ax=ax)))
         if self._can_rank():
             blocks.append(report.Picture("Mean ranks", lambda ax: self.plot_ranks(ax=ax)))
-        page: str = report.page(title, [*blocks, self.by_dataset(), self.by_dataset("reduction")])
+        page: str = report.page(title, [*blocks, self.by_dataset()])
         return page
 
     def report(self, path: str | os.PathLike[str]) -> None:
