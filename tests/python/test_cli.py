@@ -133,7 +133,7 @@ def test_no_method_means_the_automatic_choice_and_its_reason(run, folder, frame)
     selector = isel.AutoSelector(scale="minmax")
     result = run("select data.csv")
     assert result.out == lines_of(folder / "data.csv", kept_by(selector, frame))
-    assert selector.reason_ in result.err
+    assert selector.explanation_ in result.err
 
 
 def test_explain_gives_each_rows_fate_and_keeps_labels_as_text(run, frame):

@@ -1,9 +1,8 @@
-"""What the user reads: messages on standard error, and aligned tables."""
+"""What the user reads on standard error."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 
 
 def say(message: str) -> None:
@@ -14,21 +13,5 @@ def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     say(f"note: {message}")
 
 
-def printable(value: object) -> str:
-    """A user's text, with line breaks and terminal codes spelled out."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(value))
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
-
-
-def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
-    """Rows as columns of text; `sides` has a `<` or a `>` for each column."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)
-        ).rstrip()
-        for row in rows
-    )

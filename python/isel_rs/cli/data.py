@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from isel_rs._messages import listing, require
-from isel_rs.cli.console import count, printable, say
+from isel_rs._text import printable
+from isel_rs.cli.console import count, say
 from isel_rs.io.errors import ReadError
 from isel_rs.io.options import ReadOptions
 

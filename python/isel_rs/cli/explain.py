@@ -12,13 +12,13 @@ import pandas as pd
 from isel_rs.cli.data import Data
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
+_HARMLESS = re.compile(r"[+-]([0-9]+(\.[0-9]+)?)?")
 
 
 def as_text(label: object) -> str:
     """A label that no spreadsheet will run as a formula."""
     text = str(label)
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
 def write_explanation(data: Data, explanation: pd.DataFrame, stream: BinaryIO) -> None:

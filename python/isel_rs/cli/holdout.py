@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from isel_rs._selector import Selector
+from isel_rs._text import aligned
 from isel_rs.classifiers import PrototypeClassifier
-from isel_rs.cli.console import aligned, count
+from isel_rs.cli.console import count
 from isel_rs.cli.data import Data
 from isel_rs.io.table import Rows
 from isel_rs.methods import find_selector

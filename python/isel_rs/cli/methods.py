@@ -7,7 +7,7 @@ import inspect
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from isel_rs.cli.console import aligned
+from isel_rs._text import aligned
 
 if TYPE_CHECKING:
     from isel_rs.cli.parser import Subparsers
