@@ -10,6 +10,12 @@ pub const MAX_COLUMNS: usize = 1 << 24;
 pub const MAX_THREADS: usize = 1024;
 /// The most that the squares of the class sizes may add up to for Reconsistent: 2 GiB of groups.
 pub const MAX_GROUP_PAIRS: usize = (1usize << 31).saturating_mul(8);
+/// The most rows × classes for HMNEI and CCIS, whose network takes 4 bytes for each.
+pub const MAX_ROWS_TIMES_CLASSES: usize = 250_000_000;
+/// The most individuals in the population of GGA, CHC or SSMA.
+pub const MAX_POPULATION: usize = 10_000;
+/// The most individuals × rows, each of which takes a bit in a parent and one in a child.
+pub const MAX_POPULATION_TIMES_ROWS: usize = 4_000_000_000;
 
 pub(crate) fn at_most(what: &'static str, found: usize, limit: usize) -> Result<()> {
     if found <= limit {

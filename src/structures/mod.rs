@@ -1,18 +1,23 @@
 //! What several methods share.
 
 mod absorb;
+mod associates;
 mod central;
 mod centroid_groups;
 pub(crate) mod fuzzy_rough;
+mod hit_miss;
 mod local_sets;
 mod one_sided;
 mod pending;
 mod relative_graph;
+pub(crate) mod subsets;
 mod twins;
 
 pub(crate) use absorb::absorb;
+pub(crate) use associates::{Associates, NEVER, Shown, Turn, last_turn_with};
 pub(crate) use central::representatives;
 pub(crate) use centroid_groups::CentroidGroups;
+pub(crate) use hit_miss::{Degree, HitMiss, membership, redirect};
 pub(crate) use local_sets::LocalSets;
 pub(crate) use one_sided::{linked, protected_class};
 pub(crate) use relative_graph::{RelativeGraph, Scratch};

@@ -2,12 +2,20 @@
 
 mod budget;
 mod chain;
+mod chc;
+mod gga;
 mod part;
 mod random;
+mod rmhc;
+mod ssma;
 
 pub use budget::{BudgetSelector, Objective};
 pub use chain::Chain;
+pub use chc::Chc;
+pub use gga::Gga;
 pub use random::RandomSelector;
+pub use rmhc::Rmhc;
+pub use ssma::Ssma;
 
 use super::Entry;
 use super::Family::Search;
@@ -16,4 +24,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry::of::<RandomSelector>("RandomSelector", Search),
     Entry::of::<BudgetSelector>("BudgetSelector", Search),
     Entry::of::<Chain>("Chain", Search),
+    Entry::of::<Rmhc>("RMHC", Search),
+    Entry::of::<Gga>("GGA", Search),
+    Entry::of::<Chc>("CHC", Search),
+    Entry::of::<Ssma>("SSMA", Search),
 ];

@@ -1,0 +1,230 @@
+use std::collections::BTreeSet;
+use std::f64::consts::LN_2;
+
+use serde::Deserialize;
+
+use crate::Result;
+use crate::data::{Class, Labels, Row};
+use crate::limits::filled;
+use crate::neighbors::{Engine, Neighbor, Search, Side};
+use crate::select::{Outcome, Reason, Selector, Task};
+use crate::structures::{Degree, HitMiss};
+
+/// The pairs of classes on which [`Ccis`] runs its two-class method.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pairs {
+    /// Each class with the one from which it is least separated.
+    #[default]
+    Closest,
+    /// Every pair.
+    All,
+}
+
+/// Class conditional instance selection (Marchiori, 2010).
+///
+/// For two classes, it ranks the rows by how much more their own class points to them than the
+/// other does, takes the best until they classify as well as all rows do, and thins those to the
+/// layers along the border. If they lack a class, they are not thinned. With more classes the
+/// result is the union over [`Pairs`]; that scheme is not verified against the paper, and the
+/// measure of separation is KEEL's.
+///
+/// A row's score is its highest in any pair. The cost is one search for each class and a few for
+/// each pair. Memory is O(rows × classes), which is refused beyond
+/// [`MAX_ROWS_TIMES_CLASSES`](crate::limits::MAX_ROWS_TIMES_CLASSES).
+///
+/// ```
+/// use isel_rs::Selector;
+/// use isel_rs::select::hybrid::Ccis;
+///
+/// // Two runs of 20 points on a line.
+/// let x = ndarray::Array2::from_shape_fn((40, 1), |(i, _)| (i + i / 20 * 30) as f64);
+/// let y: Vec<u32> = (0..40).map(|i| i / 20).collect();
+/// let selection = Ccis::default().select(x.view(), &y)?;
+/// assert_eq!(selection.indices, [11, 23]);
+/// # Ok::<(), isel_rs::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ccis {
+    /// Which pairs of classes are used, if there are more than two.
+    pub pairs: Pairs,
+}
+
+impl Selector for Ccis {
+    fn run(&self, task: &Task<'_>) -> Result<Outcome> {
+        let (engine, labels) = (task.search.engine()?, task.labels());
+        let c = labels.n_classes();
+        if c < 2 {
+            return Ok(Outcome::new(vec![Reason::Selected; task.n_rows()]));
+        }
+        HitMiss::check_size(labels)?;
+        let classes = labels.by_class(task.rows());
+        let closest = match self.pairs {
+            Pairs::Closest if c > 2 => Some(closest_pairs(task, &classes)?),
+            _ => None,
+        };
+        let n_pairs = closest.as_ref().map_or(c * (c - 1) / 2, BTreeSet::len);
+        let pairs = (0..c).flat_map(|a| (a + 1..c).map(move |b| (a, b)));
+
+        let mut scores = vec![f64::NEG_INFINITY; task.n_rows()];
+        let mut kept = vec![false; task.n_rows()];
+        let stage = (c > 2).then(|| task.context().stage("pairs of classes", n_pairs));
+        for (a, b) in pairs.filter(|pair| closest.as_ref().is_none_or(|set| set.contains(pair))) {
+            let mut rows = [&classes[a][..], &classes[b][..]].concat();
+            rows.sort();
+            let restricted = (c > 2).then(|| engine.restrict(&rows)).transpose()?;
+            let pair = restricted.as_ref().unwrap_or(engine);
+            let (best, pair_scores) = select(pair)?;
+            for at in thin(pair, best)? {
+                kept[rows[at as usize] as usize] = true;
+            }
+            for (&row, score) in rows.iter().zip(pair_scores) {
+                scores[row as usize] = scores[row as usize].max(score);
+            }
+            stage.as_ref().map_or(Ok(()), |stage| stage.advance(1))?;
+        }
+        let reason = |(&kept, &score): (&bool, &f64)| match kept {
+            true => Reason::Selected,
+            false if score < 0.0 => Reason::Overlap,
+            false => Reason::Redundant,
+        };
+        let mut outcome = Outcome::new(kept.iter().zip(&scores).map(reason).collect());
+        outcome.scores = Some(scores);
+        Ok(outcome)
+    }
+
+    fn condenses(&self) -> bool {
+        true
+    }
+}
+
+/// Each class with the one that minimises Σ|hit − miss| / min(n_a, n_b), the lower class first.
+fn closest_pairs(task: &Task<'_>, classes: &[Vec<Row>]) -> Result<BTreeSet<(usize, usize)>> {
+    let (network, _) = HitMiss::new(task.search, task.rows())?;
+    let (c, degrees) = (classes.len(), network.degrees());
+    // At [a, b], the part of the sum that is over the rows of a.
+    let mut sums = filled("the separation of classes", c, c, 0_u32)?;
+    let mut misses = vec![0; task.n_rows()];
+    for (a, sums) in sums.chunks_exact_mut(c).enumerate() {
+        task.context().check()?;
+        for (sum, others) in sums.iter_mut().zip(classes) {
+            (network.targets(others, a as Class)).for_each(|row| misses[row as usize] += 1);
+            for &row in &classes[a] {
+                let miss = std::mem::take(&mut misses[row as usize]);
+                *sum += degrees[row as usize].hit.abs_diff(miss);
+            }
+        }
+    }
+    let pair = |a: usize| {
+        let separation = |b: usize| {
+            let smaller = classes[a].len().min(classes[b].len());
+            f64::from(sums[a * c + b] + sums[b * c + a]) / smaller as f64
+        };
+        let others = (0..c).filter(|&b| b != a).map(|b| (separation(b), b));
+        let (_, b) = others.min_by(|x, y| x.0.total_cmp(&y.0))?;
+        Some((a.min(b), a.max(b)))
+    };
+    Ok((0..c).filter_map(pair).collect())
+}
+
+/// The paper's CC: the best-scoring rows of two classes, and every row's score.
+fn select(pair: &Engine) -> Result<(Vec<Row>, Vec<f64>)> {
+    let labels = pair.labels();
+    let rows: Vec<Row> = (0..labels.n_rows() as Row).collect();
+    let (network, nearest) = HitMiss::new(pair, &rows)?;
+    let (degrees, baseline) = (network.degrees(), errors(labels, &nearest));
+    let hits: u64 = degrees.iter().map(|degree| u64::from(degree.hit)).sum();
+    let misses: u64 = degrees.iter().map(|degree| u64::from(degree.miss)).sum();
+    let score = |degree: &Degree| {
+        let share = |count: u32, total: u64| f64::from(count) / total.max(1) as f64;
+        let (u, v) = (share(degree.hit, hits), share(degree.miss, misses));
+        let term = |x: f64| {
+            if x == 0.0 {
+                0.0
+            } else {
+                x * ln(2.0 * x / (u + v))
+            }
+        };
+        term(u) - term(v)
+    };
+    let scores: Vec<f64> = degrees.iter().map(score).collect();
+    let mut ranked = rows.clone();
+    ranked.retain(|&row| {
+        let Degree { hit, miss } = degrees[row as usize];
+        u64::from(hit) * misses > u64::from(miss) * hits
+    });
+    ranked.sort_by(|&a, &b| scores[b as usize].total_cmp(&scores[a as usize]));
+
+    let mut size = baseline.div_ceil(2).max(2).min(ranked.len());
+    let mut nearest = pair.nearest(&rows, &ranked[..size], 1, Side::Any)?.places;
+    let mut error = errors(labels, &nearest);
+    let (panel, mut ranks) = (pair.panel(&rows), Vec::new());
+    while error > baseline
+        && let Some(&row) = ranked.get(size)
+    {
+        pair.context().check()?;
+        panel.ranks_from(row, &mut ranks);
+        for ((other, nearest), &rank) in (0..).zip(&mut nearest).zip(&ranks) {
+            if other != row {
+                *nearest = Neighbor { rank, row }.min(*nearest);
+            }
+        }
+        let with_row = errors(labels, &nearest);
+        if with_row >= error {
+            break;
+        }
+        (size, error) = (size + 1, with_row);
+    }
+    ranked.truncate(size);
+    Ok((ranked, scores))
+}
+
+/// The paper's THIN: the border of `best`, and further layers while they help.
+fn thin(pair: &Engine, best: Vec<Row>) -> Result<Vec<Row>> {
+    let labels = pair.labels();
+    if labels.by_class(&best).iter().any(Vec::is_empty) {
+        return Ok(best);
+    }
+    let rows: Vec<Row> = (0..labels.n_rows() as Row).collect();
+    let (mut network, _) = HitMiss::new(pair, &best)?;
+    let mut previous = network.degrees();
+    let (mut kept, mut rest): (Vec<Row>, Vec<Row>) =
+        (best.iter()).partition(|&&row| previous[row as usize].miss > 0);
+    let mut nearest = pair.nearest(&rows, &kept, 1, Side::Any)?;
+    loop {
+        network.shrink(rest)?;
+        let degrees = network.degrees();
+        let layer: Vec<Row>;
+        (layer, rest) = network
+            .rows()
+            .iter()
+            .partition(|&&row| degrees[row as usize].miss > 0 && !previous[row as usize].is_zero());
+        let error = errors(labels, &nearest.places);
+        nearest.merge(&pair.nearest(&rows, &layer, 1, Side::Any)?);
+        if errors(labels, &nearest.places) >= error {
+            return Ok(kept);
+        }
+        kept.extend(layer);
+        previous = degrees;
+    }
+}
+
+/// How many rows are not of the class of their nearest member.
+fn errors(labels: &Labels, nearest: &[Neighbor]) -> usize {
+    let classes = labels.classes();
+    (nearest.iter().zip(classes))
+        .filter(|&(member, class)| classes.get(member.row as usize) != Some(class))
+        .count()
+}
+
+/// The natural logarithm for 0 < x ≤ 2, rounded alike on every platform.
+fn ln(mut x: f64) -> f64 {
+    let mut doublings = 0.0;
+    while x < 1.0 {
+        (x, doublings) = (x * 2.0, doublings + 1.0);
+    }
+    let z = (x - 1.0) / (x + 1.0);
+    let odd = (0..18).rev().map(|j| f64::from(2 * j + 1));
+    2.0 * z * odd.fold(0.0, |sum, j| sum * (z * z) + 1.0 / j) - doublings * LN_2
+}

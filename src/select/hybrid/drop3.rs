@@ -1,0 +1,126 @@
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use crate::Result;
+use crate::data::Row;
+use crate::error::at_least;
+use crate::neighbors::Side;
+use crate::select::edition::Enn;
+use crate::select::{Outcome, Reason, Selector, Task};
+use crate::structures::{Associates, LocalSets, Shown, Turn, last_turn_with};
+
+/// The nearest enemy of this many rows is worth a search for rows that shield them from it.
+const LEAST_HARM: u32 = 16;
+/// How many more shields are tried than a vote needs.
+const SPARE_SHIELDS: usize = 14;
+
+/// Decremental reduction optimisation procedure 3 (Wilson and Martinez, 2000).
+///
+/// After [`Enn`], it visits the rows farthest from an enemy first, and removes each one whose
+/// associates (the rows that have it as a neighbour) are classified at least as well without it.
+/// Rows that the filter removed still count as associates. That point is not verified against the
+/// paper, and other implementations differ on it.
+///
+/// A row's score is the number of associates that its removal would have cost when it was visited.
+/// The cost is a few neighbour searches, and O(nk) memory.
+///
+/// ```
+/// use isel_rs::Selector;
+/// use isel_rs::select::hybrid::Drop3;
+///
+/// // Two runs of 20 points on a line.
+/// let x = ndarray::Array2::from_shape_fn((40, 1), |(i, _)| (i + i / 20 * 30) as f64);
+/// let y: Vec<u32> = (0..40).map(|i| i / 20).collect();
+/// let selection = Drop3::default().select(x.view(), &y)?;
+/// assert_eq!(selection.indices, [17, 18, 19, 20, 21, 22]);
+/// # Ok::<(), isel_rs::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Drop3 {
+    /// How many neighbours vote.
+    pub n_neighbors: usize,
+}
+
+impl Default for Drop3 {
+    fn default() -> Self {
+        Self { n_neighbors: 3 }
+    }
+}
+
+impl Selector for Drop3 {
+    fn check(&self) -> Result<()> {
+        at_least("n_neighbors", self.n_neighbors, 1)
+    }
+
+    fn run(&self, task: &Task<'_>) -> Result<Outcome> {
+        let (engine, n_neighbors) = (task.search.engine()?, self.n_neighbors);
+        let filtered = Enn { n_neighbors }.run(task)?;
+        let rows = filtered.kept();
+        let local = LocalSets::new(task, &rows)?;
+        let mut order = rows.clone();
+        order.par_sort_by_key(|&row| Reverse(local.radius(row)));
+        let waits = shielded_until(task, &rows, &local, &order, n_neighbors)?;
+
+        let mut kept = Associates::new(engine, &rows, n_neighbors)?;
+        let mut losses = Vec::with_capacity(order.len());
+        kept.sweep(&order, waits, Shown::Swayed, |kept, p, associates| {
+            let loss =
+                |&a: &Row| i32::from(kept.is_correct(a)) - i32::from(kept.is_correct_without(a, p));
+            let loss: i32 = associates.iter().map(loss).sum();
+            losses.push(f64::from(loss));
+            Ok(loss <= 0)
+        })?;
+        let outcome = filtered.narrow(&kept.members(), Reason::Redundant);
+        Ok(outcome.with_scores(order.into_iter().zip(losses)))
+    }
+
+    fn condenses(&self) -> bool {
+        true
+    }
+}
+
+/// For each row, a turn before which no removal can make it incorrect.
+///
+/// The order hollows out each class, so a row deep inside would lose its neighbours over and over.
+/// But it stays correct while a few rows of its local set remain, and those next to its nearest
+/// enemy are visited last.
+fn shielded_until(
+    task: &Task<'_>,
+    rows: &[Row],
+    local: &LocalSets<'_>,
+    order: &[Row],
+    k: usize,
+) -> Result<Vec<Turn>> {
+    let (labels, points) = (task.labels(), task.search.engine()?.points());
+    let needed = Associates::majority(k.min(rows.len()).max(1));
+    let mut turns = vec![0; task.n_rows()];
+    (0..)
+        .zip(order)
+        .for_each(|(turn, &row)| turns[row as usize] = turn);
+    let harm = local.harm();
+    let mut enemies = rows.to_vec();
+    enemies.retain(|&row| harm[row as usize] >= LEAST_HARM);
+    let shields = (task.search).nearest(&enemies, rows, needed + SPARE_SHIELDS, Side::Enemy)?;
+
+    let wait = |found: &mut Vec<Turn>, (at, &row): (usize, &Row)| {
+        task.context().check()?;
+        let enemy = local.enemies().first(at);
+        let Ok(place) = enemies.binary_search(&enemy.row) else {
+            return Ok(0);
+        };
+        let friends = (shields.of(place).iter().map(|shield| shield.row))
+            .filter(|&other| other != row && labels.of(other) == labels.of(row));
+        let inside = friends.filter(|&friend| points.rank(row, friend) < enemy.rank);
+        found.clear();
+        found.extend(inside.map(|friend| turns[friend as usize]));
+        Ok(last_turn_with(needed, found))
+    };
+    let found = rows.par_iter().enumerate().with_min_len(1024);
+    let found: Vec<Turn> = found.map_init(Vec::new, wait).collect::<Result<_>>()?;
+    let mut waits = vec![0; task.n_rows()];
+    (rows.iter().zip(found)).for_each(|(&row, turn)| waits[row as usize] = turn);
+    Ok(waits)
+}
