@@ -13,7 +13,8 @@ class CNN(Selector):
     Hart (1968), "The condensed nearest neighbor rule".
 
     The result classifies every removed row correctly by 1-NN. Choice made here: one random order,
-    drawn once, serves every pass. Cost: at most (rows × rows kept) distances, in linear memory.
+    drawn once, serves every pass. A kept row's score is its place in the order of insertion.
+    Cost: at most (rows × rows kept) distances, in linear memory.
 
     Parameters
     ----------
@@ -49,10 +50,11 @@ class MCNN(Selector):
 
     Devi and Murty (2002), "An incremental prototype set building technique".
 
-    Choices made here: where there are no means (nominal columns, given distances) the central row
-    has the least sum of distances; of two rows, the earlier is central; and the paper's final
-    deletion step is left out. Unverified: that the central row is the one nearest to the mean.
-    Cost: about (rows × rows kept) distances, in linear memory.
+    Choices made here: where there are no means (nominal or missing values, cosine or given
+    distances) the central row is the medoid; of two rows, the earlier is central; and the paper's
+    final deletion step is left out. Unverified: that the central row is the one nearest to the
+    mean. A kept row's score is the round in which it joined.
+    Cost: about (rows × rows kept) distances, and more with medoids, in linear memory.
     """
 
 
@@ -63,7 +65,8 @@ class FCNN(Selector):
     Angiulli (2007), "Fast nearest neighbor condensation for large data sets classification".
 
     It starts from each class's central row, chosen as in MCNN, and the result classifies every
-    removed row correctly by 1-NN. Cost: at most (rows × rows kept) distances, in linear memory.
+    removed row correctly by 1-NN. A kept row's score is the round in which it joined.
+    Cost: at most (rows × rows kept) distances, in linear memory; a medoid can take quadratic time.
     """
 
 
@@ -76,7 +79,7 @@ class MSS(Selector):
 
     Rows nearest to an enemy are taken first. Choice made here: a row always covers itself.
     Unverified: that the radius is the covered row's. Cost: a nearest-enemy search and at most a
-    pass over same-class pairs, in linear memory.
+    pass over same-class pairs, in linear memory. A row's score is its distance to an enemy.
     """
 
 
@@ -87,9 +90,12 @@ class POP(Selector):
     Riquelme, Aguilar-Ruiz and Toro (2003), "Finding representative patterns with ordered
     projections".
 
-    It uses columns, not distances. Choices made here: equal values are grouped by class so that
-    labels change seldom, and a missing value never counts against a row. Unverified: the rules
-    for ties and for nominal columns. Cost: one sort for each column.
+    It reads columns, so it refuses the cosine and precomputed metrics. A row's score is its
+    weakness: the number of columns that do not need it.
+
+    Choices made here: equal values are grouped by class so that labels change seldom, and a
+    missing value never counts against a row. Unverified: the rules for ties and for nominal
+    columns. Cost: one sort for each column.
 
     Parameters
     ----------
@@ -107,9 +113,10 @@ class Reconsistent(Selector):
     Lozano, Sánchez and Pla (2003), "Using the geometrical distribution of prototypes for training
     set condensing".
 
-    It needs numeric coordinates, and its result is not always consistent. Unverified: the details
-    follow KEEL's behaviour. Cost: one search for each member of each group. Memory is the total
-    size of the groups, which is quadratic for well-separated classes, so large tables are refused.
+    It refuses nominal columns, missing values, and the cosine and precomputed metrics. Its result
+    is not always consistent. Unverified: the details follow KEEL's behaviour. A row's score is the
+    size of its group. Cost: one query for each member of each group. Well-separated classes make
+    the groups quadratic in size, so the squares of the class sizes may add up to at most 2**34.
     """
 
 

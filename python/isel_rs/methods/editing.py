@@ -32,7 +32,7 @@ class RENN(Selector):
 
     A removed row never returns or votes again. The rounds do not stop when a class vanishes;
     `min_per_class` acts afterwards. Cost: one neighbour search, then only the rows that lost a
-    neighbour are searched again.
+    neighbour are searched again. A removed row's score is the round in which it went.
 
     Parameters
     ----------
@@ -50,7 +50,8 @@ class AllKNN(Selector):
     Tomek (1976), "An experiment with the edited nearest-neighbor rule".
 
     Every vote is taken on the whole table. A tie goes to the nearest voter, so k = 2 selects the
-    same rows as k = 1. Cost: one neighbour search.
+    same rows as k = 1. A row's score is the number of votes that it won before it first lost.
+    Cost: one neighbour search.
 
     Parameters
     ----------
@@ -69,7 +70,7 @@ class MENN(Selector):
     classification problem".
 
     Choice made here: a row without neighbours is removed. Unverified: that the paper tunes k.
-    Cost: one search for neighbours and nearest enemies.
+    Cost: one neighbour search, and an enemy search for the rows with a tie.
 
     Parameters
     ----------
@@ -89,7 +90,7 @@ class RNG(Selector):
 
     Two rows are joined unless a third is strictly nearer to both than they are to each other.
     Choice made here: in the second vote each row votes once, and the row itself does not.
-    Cost: at least quadratic time where nothing can be pruned.
+    Cost: quadratic time, more where many distances tie, in linear memory.
 
     Parameters
     ----------
@@ -109,7 +110,7 @@ class MoCS(Selector):
     class selection".
 
     A row that is nobody's neighbour stays. Unverified: the rule follows a secondary description.
-    Cost: one neighbour search.
+    A row's score is its credits less its blames. Cost: one neighbour search.
 
     Parameters
     ----------
@@ -167,5 +168,5 @@ class LSSm(Selector):
     A row is useful to each row whose local set holds it, and harmful to each whose nearest enemy
     it is. Unverified: the paper may count a row in its own local set, which would keep more; here
     it is not counted. Cost: a nearest-enemy search and a pass over same-class pairs, in linear
-    memory.
+    memory. A row's score is its usefulness less its harm.
     """
