@@ -141,12 +141,11 @@ def _splitter(args: argparse.Namespace) -> Any:
 def _groups(args: argparse.Namespace, data: Data) -> Any:
     if not args.groups:
         return None
-    column = data.table.split(args.groups, ReadOptions(nominal=[args.groups]))[1]
+    name = data.table.find(args.groups)
+    column = data.table.column(data.table.names.index(name), "nominal")
     codes = column.factorize()[0]
     if (codes < 0).any():
-        raise ValueError(
-            f"the group, {column.name!r}, is missing in {data.table.place(codes.argmin())}"
-        )
+        raise ValueError(f"the group, {name!r}, is missing in {data.table.place(codes.argmin())}")
     return codes
 
 
