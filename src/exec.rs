@@ -157,6 +157,8 @@ fn shared_pool(threads: usize) -> Result<Arc<ThreadPool>> {
     if let Some(Some((owner, pool))) = last.as_deref()
         && *owner == process
         && pool.current_num_threads() == threads
+        // Calls that overlap get a pool each, so that none waits for another's threads.
+        && Arc::strong_count(pool) == 1
     {
         return Ok(Arc::clone(pool));
     }

@@ -57,6 +57,14 @@ impl Matrix {
         extents
     }
 
+    pub(crate) fn incomplete_columns(&self) -> Vec<bool> {
+        self.fold_columns(
+            &false,
+            |any, _, x| *any |= x.is_nan(),
+            |any, other| *any |= other,
+        )
+    }
+
     /// For each column, the sum of `term(column, value)` over the values present.
     pub(crate) fn column_sums(&self, term: impl Fn(usize, f64) -> f64 + Sync) -> Vec<ExactSum> {
         let add = |sum: &mut ExactSum, column, x: f64| {

@@ -10,6 +10,9 @@ use crate::{Error, Geometry, Metric, Result, Table};
 /// How far a precomputed matrix may be from symmetric, relative to its largest entry.
 const ASYMMETRY: f64 = 1e-5;
 
+/// From this many columns, a vectorised sum that often spares the exact one pays.
+const QUICK_SUM_FROM: usize = 48;
+
 /// The columns in use of some rows. Under cosine the cells are already scaled.
 #[derive(Clone, Debug)]
 pub(crate) struct Points {
@@ -18,6 +21,8 @@ pub(crate) struct Points {
     pub(super) metric: Metric,
     /// Every column's factor, if all are numeric and no value is missing.
     pub(super) plain_factors: Option<Arc<[f64]>>,
+    /// For each column, whether a value is missing.
+    pub(super) incomplete: Arc<[bool]>,
     /// Under cosine, each row's dot product with itself.
     pub(super) squares: Vec<f64>,
 }
@@ -51,18 +56,16 @@ impl Points {
         if metric == Metric::Cosine {
             cells.rewrite(|at, row| scale_for_cosine(&geometry.factors, at, row));
         }
-        let has_missing = |row: &[f64]| row.iter().fold(false, |any, x| any | x.is_nan());
-        let complete = match cells.as_dense() {
-            Some(values) => !has_missing(values),
-            None => !(0..cells.len).any(|row| has_missing(cells.row(row).values())),
-        };
-        let plain = complete && !geometry.nominal.contains(&true) && metric != Metric::Precomputed;
+        let incomplete: Arc<[bool]> = cells.incomplete_columns().into();
+        let mixed = incomplete.contains(&true) || geometry.nominal.contains(&true);
+        let plain = !mixed && metric != Metric::Precomputed;
         let plain_factors = plain.then(|| geometry.factors.as_slice().into());
         Ok(Self {
             cells,
             columns,
             metric,
             plain_factors,
+            incomplete,
             squares: Vec::new(),
         }
         .with_squares())
@@ -88,12 +91,12 @@ impl Points {
             let every: Vec<u32> = (0..self.cells.width as u32).collect();
             Matrix::gather(&[(&self.cells, rows)], &every, self.is_dense())?
         };
-        let (columns, plain_factors) = (self.columns.clone(), self.plain_factors.clone());
         let points = Self {
             cells,
-            columns,
+            columns: self.columns.clone(),
             metric: self.metric,
-            plain_factors,
+            plain_factors: self.plain_factors.clone(),
+            incomplete: self.incomplete.clone(),
             squares: Vec::new(),
         };
         Ok(points.with_squares())
@@ -131,6 +134,15 @@ impl Points {
         self.cells.row(row as usize)
     }
 
+    /// Brings the start of each row into the cache.
+    #[inline]
+    pub fn prefetch(&self, rows: &[Row]) {
+        let firsts = rows
+            .iter()
+            .filter_map(|&row| self.row(row).values().first());
+        std::hint::black_box(firsts.fold(0, |bits, x| bits ^ x.to_bits()));
+    }
+
     /// The rank of a pair of rows. It is symmetric; missing values make it positive even for `i == j`.
     #[inline]
     pub fn rank(&self, i: Row, j: Row) -> Rank {
@@ -158,6 +170,23 @@ impl Points {
         }
     }
 
+    /// The rank of a pair, or `None` if a quicker sum shows that it is above `bound`.
+    #[inline(always)]
+    pub fn rank_unless_above(&self, i: Row, j: Row, bound: Rank) -> Option<Rank> {
+        let (Metric::Euclidean, Some(factors), Cells::Dense(a), Cells::Dense(b)) = (
+            self.metric,
+            self.plain_factors.as_deref(),
+            self.row(i),
+            self.row(j),
+        ) else {
+            return Some(self.rank(i, j));
+        };
+        if factors.len() >= QUICK_SUM_FROM && partial_squares_exceed(a, b, factors, bound) {
+            return None;
+        }
+        Some(Rank(plain_sum::<true>(a, b, factors)))
+    }
+
     /// Visits δ for every column in which the two rows may differ; in the others it is 0.
     #[inline]
     pub fn for_each_delta(&self, i: Row, j: Row, mut visit: impl FnMut(f64)) {
@@ -168,19 +197,44 @@ impl Points {
 
     #[inline(always)]
     fn sum_terms<const SQUARED: bool>(&self, a: Cells<'_>, b: Cells<'_>) -> f64 {
-        let mut sum = 0.0;
         if let (Cells::Dense(a), Cells::Dense(b), Some(factors)) = (a, b, &self.plain_factors) {
-            for ((x, y), factor) in a.iter().zip(b).zip(factors.iter()) {
-                let t = (x - y) * factor;
-                sum += if SQUARED { t * t } else { t.abs() };
-            }
-        } else {
-            zip_cells(a, b, |column, x, y| {
-                sum += self.columns[column].term::<SQUARED>(x, y)
-            });
+            return plain_sum::<SQUARED>(a, b, factors);
         }
+        let mut sum = 0.0;
+        zip_cells(a, b, |column, x, y| {
+            sum += self.columns[column].term::<SQUARED>(x, y)
+        });
         sum
     }
+}
+
+#[inline(always)]
+fn plain_sum<const SQUARED: bool>(a: &[f64], b: &[f64], factors: &[f64]) -> f64 {
+    let mut sum = 0.0;
+    for ((x, y), factor) in a.iter().zip(b).zip(factors) {
+        let t = (x - y) * factor;
+        sum += if SQUARED { t * t } else { t.abs() };
+    }
+    sum
+}
+
+/// Adds the definition's terms in an order that vectorises, and stops once they are past `bound`.
+#[inline(always)]
+fn partial_squares_exceed(a: &[f64], b: &[f64], factors: &[f64], bound: Rank) -> bool {
+    const STEP: usize = 16;
+    let bound = bound.0 * (1.0 + 2.0 * factors.len() as f64 * f64::EPSILON);
+    let mut sums = [0.0; STEP];
+    let steps = a.as_chunks::<STEP>().0.iter().zip(b.as_chunks::<STEP>().0);
+    for (at, ((x, y), factor)) in steps.zip(factors.as_chunks::<STEP>().0).enumerate() {
+        for lane in 0..STEP {
+            let t = (x[lane] - y[lane]) * factor[lane];
+            sums[lane] += t * t;
+        }
+        if at % 8 == 7 && sums.iter().sum::<f64>() > bound {
+            return true;
+        }
+    }
+    sums.iter().sum::<f64>() > bound
 }
 
 /// Visits, in order, every column that either row stores.

@@ -1,26 +1,69 @@
 //! Neighbour queries on rows held in this process.
 
-use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
 
-use super::{Admit, LocalCounts, Members, Neighbor, Neighbors, Search, Side, Subset};
+use super::collect::Exclude;
+use super::index::Index;
+use super::plan::Plan;
+use super::route::Route;
+use super::tree::Tree;
+use super::twins::Twins;
+use super::{Admit, LocalCounts, Neighbors, Search, Side};
 use crate::data::{Labels, Row};
-use crate::distance::{Panel, Points, Rank};
+use crate::distance::{Panel, Points, Rank, Sketch};
 use crate::{Context, Metric, Result};
 
-/// The in-memory back end of [`Search`].
+/// Choices that change the speed alone. Tests set them to reach every path with few rows.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tuning {
+    pub plan: Option<Plan>,
+    /// With fewer rows, finding a projection costs more than it saves.
+    pub project_from: usize,
+    /// The longest run of rows that a growing subset visits on one thread.
+    pub serial_run: usize,
+}
+
+/// The in-memory back end of [`Search`]. What it derives from the rows is built on first use.
 #[derive(Debug)]
 pub struct Engine {
     points: Points,
     labels: Labels,
     context: Context,
+    pub(super) tuning: Tuning,
+    projected: OnceLock<Option<Sketch>>,
+    full: OnceLock<Option<Sketch>>,
+    tree: OnceLock<Arc<Tree>>,
+    turns: OnceLock<Vec<u32>>,
+    twins: OnceLock<Option<Twins>>,
+}
+
+/// Unlike `get_or_init`, this holds no lock while it builds. A rayon worker that waits for parallel
+/// work takes other tasks meanwhile, and one of those might ask for the same value.
+#[inline]
+fn cached<T>(cell: &OnceLock<T>, build: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = build();
+        cell.get_or_init(|| value)
+    })
 }
 
 impl Engine {
     pub(crate) fn new(points: Points, labels: Labels, context: &Context) -> Self {
+        let serial_run = if points.width() > 24 { 192 } else { 768 };
         Self {
             points,
             labels,
             context: context.clone(),
+            tuning: Tuning {
+                plan: None,
+                project_from: 8192,
+                serial_run,
+            },
+            projected: OnceLock::new(),
+            full: OnceLock::new(),
+            tree: OnceLock::new(),
+            turns: OnceLock::new(),
+            twins: OnceLock::new(),
         }
     }
 
@@ -43,13 +86,62 @@ impl Engine {
     pub(crate) fn panel(&self, rows: &[Row]) -> Panel<'_> {
         Panel::new(&self.points, self.context.simd(), rows)
     }
-}
 
-impl Members for Subset<'_> {
-    fn enemy_rank(&mut self, member: Row, _: Rank) -> Rank {
-        let mut places = [Neighbor::NONE];
-        self.nearest(member, Side::Enemy, &mut places);
-        places[0].rank
+    #[inline]
+    pub(super) fn exclude(&self, query: Row, side: Side) -> Exclude {
+        match side {
+            Side::Any => Exclude::Row(query),
+            Side::Enemy => Exclude::Class(self.labels.of(query)),
+        }
+    }
+
+    /// The sketch that rules out far rows most cheaply.
+    #[inline]
+    pub(super) fn sketch(&self) -> Option<&Sketch> {
+        let many = self.points.len() >= self.tuning.project_from;
+        let project = || {
+            many.then(|| Sketch::projected(&self.points, &self.context))
+                .flatten()
+        };
+        cached(&self.projected, project)
+            .as_ref()
+            .or_else(|| self.full_sketch())
+    }
+
+    /// The sketch that can also show a row to be near, as counting needs.
+    #[inline]
+    pub(super) fn full_sketch(&self) -> Option<&Sketch> {
+        cached(&self.full, || Sketch::full(&self.points, &self.context)).as_ref()
+    }
+
+    /// The tree over all rows.
+    pub(super) fn whole_tree(&self, sketch: &Sketch) -> Arc<Tree> {
+        Arc::clone(cached(&self.tree, || {
+            let rows: Vec<Row> = (0..self.points.len() as Row).collect();
+            Arc::new(Tree::new(sketch, &self.labels, &rows, &self.context))
+        }))
+    }
+
+    /// Each row's turn in the order of that tree.
+    pub(super) fn turns(&self, sketch: &Sketch) -> &[u32] {
+        cached(&self.turns, || {
+            let mut turns = vec![0; self.points.len()];
+            let tree = self.whole_tree(sketch);
+            tree.leaves
+                .slots()
+                .zip(0..)
+                .for_each(|((_, row), turn)| turns[row as usize] = turn);
+            turns
+        })
+        .as_slice()
+    }
+
+    #[inline]
+    pub(super) fn twins(&self) -> Option<&Twins> {
+        cached(&self.twins, || {
+            Twins::find_if_common(&self.points, &self.labels)
+        })
+        .as_ref()
     }
 }
 
@@ -67,7 +159,26 @@ impl Search for Engine {
     }
 
     fn nearest(&self, queries: &[Row], among: &[Row], k: usize, side: Side) -> Result<Neighbors> {
-        Subset::new(self, among, k).nearest_all(queries, k, side)
+        let k = k.min(among.len());
+        let mut lists = Neighbors::empty(queries.len(), k)?;
+        if queries.is_empty() || k == 0 {
+            return Ok(lists);
+        }
+        let stage = self.context.stage(side.stage(), queries.len());
+        let thinned = self.twins().map(|twins| twins.thin(among, k + 1));
+        let thinned = thinned.filter(|rows| rows.len() < among.len());
+        let among = thinned.as_deref().unwrap_or(among);
+        let index = Index::new(self, among);
+        let own_rows = queries == among;
+        let route = if own_rows {
+            Route::along(self, &index, queries)
+        } else {
+            Route::through(self, queries, among.len())
+        };
+        route.fill(&mut lists.places, |queries, places| {
+            index.refine_all(self, (queries, own_rows), side, places, &stage)
+        })?;
+        Ok(lists)
     }
 
     fn local_counts(
@@ -77,26 +188,7 @@ impl Search for Engine {
         radii: &[Rank],
         weights: Option<&[u32]>,
     ) -> Result<LocalCounts> {
-        let panels: Vec<_> = self
-            .labels
-            .by_class(among)
-            .iter()
-            .map(|rows| self.panel(rows))
-            .collect();
-        let count = |ranks: &mut Vec<Rank>, &i: &Row| {
-            let panel = &panels[self.labels.of(i) as usize];
-            panel.ranks_from(i, ranks);
-            let others = ranks.iter().zip(panel.rows()).filter(|&(_, &j)| j != i);
-            others.fold((0, 0), |(reach, cover), (&rank, &j)| {
-                let weight = weights.map_or(1, |weights| weights[j as usize]);
-                (
-                    reach + u32::from(rank < radii[i as usize]),
-                    cover + weight * u32::from(rank < radii[j as usize]),
-                )
-            })
-        };
-        let (reach, cover) = queries.par_iter().map_init(Vec::new, count).unzip();
-        Ok(LocalCounts { reach, cover })
+        self.count_locally(queries, among, radii, weights)
     }
 
     fn grow(
@@ -106,18 +198,7 @@ impl Search for Engine {
         k: usize,
         admit: &mut Admit<'_>,
     ) -> Result<Vec<Row>> {
-        let mut subset = Subset::new(self, start, k);
-        let mut places = vec![Neighbor::NONE; k.min(start.len() + order.len())];
-        let mut joined = Vec::new();
-        for &row in order {
-            self.context.check()?;
-            let found = subset.nearest(row, Side::Any, &mut places);
-            if admit(row, found, &mut subset) {
-                subset.insert(row);
-                joined.push(row);
-            }
-        }
-        Ok(joined)
+        self.grow_from(start, order, k, admit)
     }
 
     fn engine(&self) -> Result<&Engine> {

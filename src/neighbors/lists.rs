@@ -5,6 +5,9 @@ use crate::data::Row;
 use crate::distance::Rank;
 use crate::limits::filled;
 
+/// Past this length, a binary search and one move beat shifting place by place.
+const SHORT_LIST: usize = 16;
+
 /// A row and how far away it is. Ordered by rank, then by position in the working order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Neighbor {
@@ -29,12 +32,17 @@ impl Neighbor {
 
     /// Takes its place in a sorted list of fixed length, if it is nearer than the last entry.
     /// The list must not hold it already.
-    #[inline]
+    #[inline(always)]
     pub fn offer_to(self, places: &mut [Self]) -> bool {
         if places.last().is_none_or(|last| self >= *last) {
             return false;
         }
         let mut at = places.len() - 1;
+        if at > SHORT_LIST {
+            let last = at;
+            at = places.partition_point(|&place| place < self);
+            places.copy_within(at..last, at + 1);
+        }
         while at > 0 && self < places[at - 1] {
             places[at] = places[at - 1];
             at -= 1;

@@ -1,9 +1,26 @@
 //! Exact neighbour queries. [`Search`] is all that methods know of the data.
+//!
+//! The [`Engine`] indexes rows in a sixteen-way tree, and either descends it for each query or scans
+//! its leaves in tiles. Both only shortlist: exact ranks decide, so the way taken never shows.
 
+mod collect;
+mod counts;
+mod descent;
 mod engine;
+mod growth;
+mod index;
 mod lists;
+mod partition;
+mod plan;
+mod route;
+mod scan;
 mod search;
 mod subset;
+#[cfg(test)]
+mod tests;
+mod tiers;
+mod tree;
+mod twins;
 mod vote;
 
 pub use engine::Engine;

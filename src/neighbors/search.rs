@@ -14,6 +14,15 @@ pub enum Side {
     Enemy,
 }
 
+impl Side {
+    pub(super) fn stage(self) -> &'static str {
+        match self {
+            Self::Any => "finding neighbours",
+            Self::Enemy => "finding enemies",
+        }
+    }
+}
+
 /// For each query i, sums over the other rows j of its class.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LocalCounts {

@@ -1,91 +1,180 @@
 //! Neighbours in a subset that grows and shrinks.
 
-use rayon::prelude::*;
-
+use super::collect::{Collect, Exclude, Nearest, NearestToPoint, Within};
+use super::index::Query;
+use super::route::Route;
+use super::tiers::Tiers;
+use super::twins::{Change, Queue};
 use super::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::Result;
-use crate::data::{Cells, Row};
-use crate::distance::{Panel, Rank};
+use crate::data::Row;
+use crate::distance::Rank;
 
 /// An indexed set of rows. Queries take `&self`, so threads can share it between changes.
 pub(crate) struct Subset<'a> {
     engine: &'a Engine,
-    panel: Panel<'a>,
+    tiers: Tiers<'a>,
+    twins: Option<Queue<'a>>,
+    len: usize,
 }
 
 impl<'a> Subset<'a> {
-    /// No query will ask for more than `max_k` neighbours. Costs O(rows of the engine) to make.
-    pub fn new(engine: &'a Engine, members: &[Row], _max_k: usize) -> Self {
-        Self {
+    /// No query will ask for more than `max_k` neighbours.
+    pub fn new(engine: &'a Engine, members: &[Row], max_k: usize) -> Self {
+        let twins = engine
+            .twins()
+            .map(|twins| Queue::new(twins, max_k.saturating_add(1)));
+        let mut subset = Self {
             engine,
-            panel: engine.panel(members),
-        }
+            tiers: Tiers::new(engine),
+            twins,
+            len: 0,
+        };
+        subset.extend(members);
+        subset
     }
 
     pub fn len(&self) -> usize {
-        self.panel.rows().len()
+        self.len
     }
 
     /// Adds a row that is not a member.
     pub fn insert(&mut self, row: Row) {
-        self.panel.push(row);
+        self.extend(&[row]);
+    }
+
+    /// Adds rows that are not members.
+    pub fn extend(&mut self, rows: &[Row]) {
+        self.len += rows.len();
+        let Some(twins) = &mut self.twins else {
+            return self.tiers.extend(rows);
+        };
+        // In ascending order, no row hides one that came in the same call.
+        let mut shown = rows.to_vec();
+        shown.sort_unstable();
+        shown.retain(|&row| {
+            let Change { show, hide } = twins.insert(row);
+            hide.inspect(|&hidden| self.tiers.remove(hidden));
+            show.is_some()
+        });
+        self.tiers.extend(&shown);
     }
 
     /// Removes a member.
     pub fn remove(&mut self, row: Row) {
-        if let Some(position) = self.panel.rows().iter().position(|&member| member == row) {
-            self.panel.swap_remove(position);
-        }
+        self.len -= 1;
+        let Some(twins) = &mut self.twins else {
+            return self.tiers.remove(row);
+        };
+        let Change { show, hide } = twins.remove(row);
+        hide.inspect(|&hidden| self.tiers.remove(hidden));
+        self.tiers.extend(show.as_slice());
     }
 
     /// Fills `places` with the members nearest to `row`, itself aside, and returns those found.
     pub fn nearest<'p>(&self, row: Row, side: Side, places: &'p mut [Neighbor]) -> &'p [Neighbor] {
         places.fill(Neighbor::NONE);
-        let labels = self.engine.labels();
-        self.within(row, Rank::INFINITY, &mut |other| {
-            if side == Side::Any || labels.of(other.row) != labels.of(row) {
-                other.offer_to(places);
-            }
-        });
+        self.refine(row, side, places);
         Neighbor::found(places)
+    }
+
+    /// Offers the members to a sorted list that holds none of them yet.
+    pub fn refine(&self, query: Row, side: Side, places: &mut [Neighbor]) {
+        if !places.is_empty() {
+            self.search_from(
+                query,
+                side,
+                &mut Nearest {
+                    points: self.engine.points(),
+                    query,
+                    places,
+                },
+            );
+        }
     }
 
     /// [`Self::nearest`] for many rows, in parallel.
     pub fn nearest_all(&self, queries: &[Row], k: usize, side: Side) -> Result<Neighbors> {
-        let mut lists = Neighbors::empty(queries.len(), k.min(self.len()))?;
-        let width = lists.width();
-        lists
-            .places
-            .par_chunks_mut(width)
-            .zip(queries)
-            .try_for_each(|(places, &row)| {
-                self.nearest(row, side, places);
-                self.engine.context().check()
-            })?;
+        let mut lists = Neighbors::empty(queries.len(), k.min(self.len))?;
+        self.refine_all(queries, side, &mut lists.places)?;
         Ok(lists)
+    }
+
+    /// [`Self::refine`] for many rows, in parallel. Each has an equal share of `places`.
+    pub(super) fn refine_all(
+        &self,
+        queries: &[Row],
+        side: Side,
+        places: &mut [Neighbor],
+    ) -> Result<()> {
+        if queries.is_empty() || self.len == 0 {
+            return Ok(());
+        }
+        let engine = self.engine;
+        let stage = engine
+            .context()
+            .stage(side.stage(), queries.len() * self.tiers.indexes().count());
+        Route::through(engine, queries, self.len).improve(places, |queries, places| {
+            (self.tiers.indexes()).try_for_each(|index| {
+                index.refine_all(engine, (queries, false), side, places, &stage)
+            })
+        })
     }
 
     /// The member nearest to a point, given in the units of `Points::row`, that is not skipped.
     /// `max_k` must exceed the number skipped; `usize::MAX` always does.
     pub fn nearest_to(&self, point: &[f64], skip: &dyn Fn(Row) -> bool) -> Neighbor {
-        let points = self.engine.points();
-        let rows = self.panel.rows().iter().filter(|&&row| !skip(row));
-        let ranked = rows.map(|&row| Neighbor {
-            rank: points.rank_to(Cells::Dense(point), row),
-            row,
-        });
-        ranked.min().unwrap_or(Neighbor::NONE)
+        let (engine, points) = (self.engine, self.engine.points());
+        let coordinates = engine
+            .sketch()
+            .map(|sketch| sketch.query_at(points, point))
+            .unwrap_or_default();
+        let query = Query {
+            row: None,
+            coordinates: &coordinates,
+            exclude: Exclude::Row(Row::MAX),
+        };
+        let mut nearest = NearestToPoint {
+            points,
+            point,
+            skip,
+            best: Neighbor::NONE,
+        };
+        self.tiers
+            .indexes()
+            .for_each(|index| index.search(engine, query, &mut nearest));
+        nearest.best
     }
 
     /// Visits, in no set order, every other member strictly within `radius` of `row`. Of identical
     /// rows of one class, those after the first `max_k + 1` may be left out.
-    pub fn within(&self, row: Row, radius: Rank, visit: &mut dyn FnMut(Neighbor)) {
-        let mut ranks = Vec::new();
-        self.panel.ranks_from(row, &mut ranks);
-        for (&rank, &other) in ranks.iter().zip(self.panel.rows()) {
-            if rank < radius && other != row {
-                visit(Neighbor { rank, row: other });
-            }
-        }
+    pub fn within(&self, query: Row, radius: Rank, visit: &mut dyn FnMut(Neighbor)) {
+        let points = self.engine.points();
+        self.search_from(
+            query,
+            Side::Any,
+            &mut Within {
+                points,
+                query,
+                radius,
+                visit,
+            },
+        );
+    }
+
+    fn search_from(&self, row: Row, side: Side, collector: &mut dyn Collect) {
+        let engine = self.engine;
+        let coordinates = engine
+            .sketch()
+            .map(|sketch| sketch.query(row))
+            .unwrap_or_default();
+        let query = Query {
+            row: Some(row),
+            coordinates: &coordinates,
+            exclude: engine.exclude(row, side),
+        };
+        self.tiers
+            .indexes()
+            .for_each(|index| index.search(engine, query, collector));
     }
 }

@@ -1,0 +1,230 @@
+//! The tile driver: estimates for a block of queries against a block of leaves, register-blocked.
+//!
+//! Plain squares are estimated as ‖q‖² + ‖r‖² − 2q·r, one fused multiply-add for each axis. Over w
+//! axes that is off by less than (2w + 10)·2⁻²⁴·(‖q‖² + ‖r‖²), so the norms are shrunk by that
+//! share, and the estimate is then never too large.
+
+use std::ops::Range;
+
+use super::estimate::add_term;
+use super::lanes::{LANES, Lanes, Line, Mask};
+use super::margin::ROUNDING;
+use super::{Estimator, Form, Leaves, Sketch};
+use crate::data::Row;
+
+/// Queries in a tile: with four lines of AVX-512 or one of AVX2 or NEON, the sums fill the registers.
+const HEIGHT: usize = 6;
+const WIDTH: usize = 4;
+
+/// What a block of estimates is folded into.
+pub(crate) trait Reducer {
+    /// An estimate matters if it is at most the limit of its query, or that of its lane.
+    fn query_limit(&self, query: usize) -> f32;
+    fn lane_limits(&self, leaf: usize) -> Line;
+    /// Takes the live lanes that matter. The sketch's own estimates lie between `low` and `high`.
+    fn take<L: Lanes>(
+        &mut self,
+        l: L,
+        query: usize,
+        leaf: usize,
+        mask: Mask,
+        low: Line,
+        high: Line,
+    );
+}
+
+fn norm_error(width: usize) -> f64 {
+    1.1 * (2 * width + 10) as f64 * ROUNDING
+}
+
+/// A block of queries, packed for the driver.
+pub(crate) struct QueryBlock {
+    /// For each group of queries and each axis, their coordinates; times −2 for plain squares.
+    groups: Vec<[f32; HEIGHT]>,
+    norms: Vec<[f32; HEIGHT]>,
+    len: usize,
+}
+
+impl QueryBlock {
+    pub fn new(sketch: &Sketch, rows: &[Row]) -> Self {
+        let (width, n_groups) = (sketch.width(), rows.len().div_ceil(HEIGHT));
+        let squares = sketch.estimator().form == Form::Squares;
+        let mut groups = vec![[0.0; HEIGHT]; n_groups * width];
+        let mut norms = vec![[0.0; HEIGHT]; n_groups];
+        for (at, &row) in rows.iter().enumerate() {
+            let query = sketch.query(row);
+            for (group, &x) in groups[at / HEIGHT * width..].iter_mut().zip(query.iter()) {
+                group[at % HEIGHT] = if squares { -2.0 * x } else { x };
+            }
+            if squares {
+                let norm: f64 = query.iter().map(|&x| f64::from(x) * f64::from(x)).sum();
+                norms[at / HEIGHT][at % HEIGHT] = (norm * (1.0 - norm_error(width))) as f32;
+            }
+        }
+        Self {
+            groups,
+            norms,
+            len: rows.len(),
+        }
+    }
+}
+
+/// Leaves made ready for the driver.
+pub(crate) struct Tiles<'a> {
+    estimator: Estimator<'a>,
+    leaves: &'a Leaves,
+    norms: Vec<Line>,
+    /// What the sum of two shrunk norms is multiplied by to bound an estimate's shortfall.
+    shortfall: f32,
+}
+
+impl<'a> Tiles<'a> {
+    pub fn new(sketch: &'a Sketch, leaves: &'a Leaves) -> Self {
+        let (estimator, error) = (sketch.estimator(), norm_error(sketch.width()));
+        let norm = |leaf| {
+            let mut sums = [0.0; LANES];
+            for line in leaves
+                .lines(leaf)
+                .iter()
+                .filter(|_| estimator.form == Form::Squares)
+            {
+                sums.iter_mut()
+                    .zip(line.0)
+                    .for_each(|(sum, x)| *sum += f64::from(x) * f64::from(x));
+            }
+            Line(sums.map(|sum| (sum * (1.0 - error)) as f32))
+        };
+        let shortfall = (2.1 * error / (1.0 - error)) as f32;
+        Self {
+            estimator,
+            leaves,
+            norms: (0..leaves.len()).map(norm).collect(),
+            shortfall,
+        }
+    }
+
+    /// Whether the error of the estimates is small enough for the bound above to hold.
+    pub fn suit(sketch: &Sketch) -> bool {
+        norm_error(sketch.width()) < 0.05
+    }
+
+    /// Folds every pair of a query and a row of these leaves into the reducer.
+    #[inline(always)]
+    pub fn fold<L: Lanes, R: Reducer>(
+        &self,
+        l: L,
+        queries: &QueryBlock,
+        leaves: Range<usize>,
+        reducer: &mut R,
+    ) {
+        let mut leaf = leaves.start;
+        while L::WIDE && leaf + WIDTH <= leaves.end {
+            self.fold_strip::<L, R, WIDTH>(l, queries, leaf, reducer);
+            leaf += WIDTH;
+        }
+        for leaf in leaf..leaves.end {
+            self.fold_strip::<L, R, 1>(l, queries, leaf, reducer);
+        }
+    }
+
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)] // Constant indices keep the sums in registers.
+    fn fold_strip<L: Lanes, R: Reducer, const W: usize>(
+        &self,
+        l: L,
+        queries: &QueryBlock,
+        first: usize,
+        reducer: &mut R,
+    ) {
+        let width = self.estimator.caps.len();
+        let lines: [&[Line]; W] = std::array::from_fn(|j| self.leaves.lines(first + j));
+        let norms: [Line; W] = std::array::from_fn(|j| self.norms[first + j]);
+        let mut lane_limits: [Line; W] = std::array::from_fn(|j| reducer.lane_limits(first + j));
+        for (group, (axes, query_norms)) in queries
+            .groups
+            .chunks_exact(width)
+            .zip(&queries.norms)
+            .enumerate()
+        {
+            let mut sums = [norms; HEIGHT];
+            for i in 0..HEIGHT {
+                for j in 0..W {
+                    sums[i][j] = l.add(norms[j], l.splat(query_norms[i]));
+                }
+            }
+            let sums = match self.estimator.form {
+                Form::Squares => self.sum(l, Form::Squares, sums, axes, lines),
+                Form::CappedSquares => self.sum(l, Form::CappedSquares, sums, axes, lines),
+                Form::CappedSizes => self.sum(l, Form::CappedSizes, sums, axes, lines),
+            };
+
+            let top = group * HEIGHT;
+            let height = HEIGHT.min(queries.len - top);
+            let (mut least_in_lane, mut any) = (sums[0], 0);
+            for i in 0..HEIGHT {
+                let mut least = sums[i][0];
+                for j in 0..W {
+                    least = l.min(least, sums[i][j]);
+                    least_in_lane[j] = l.min(least_in_lane[j], sums[i][j]);
+                }
+                any |= l.at_most(least, l.splat(reducer.query_limit(top + i.min(height - 1))));
+            }
+            for j in 0..W {
+                any |= l.at_most(least_in_lane[j], lane_limits[j]);
+            }
+            if any == 0 {
+                continue;
+            }
+
+            let (mut masks, mut cells) = ([[0; W]; HEIGHT], 0u32);
+            for i in 0..HEIGHT {
+                let limit = l.splat(reducer.query_limit(top + i.min(height - 1)));
+                for j in 0..W {
+                    masks[i][j] = l.at_most(sums[i][j], l.max(limit, lane_limits[j]));
+                    cells |= u32::from(masks[i][j] != 0) << (i * W + j);
+                }
+            }
+            cells &= (1 << (height * W)) - 1;
+            let spilled = std::hint::black_box(sums);
+            while cells != 0 {
+                let cell = cells.trailing_zeros() as usize;
+                cells &= cells - 1;
+                let (i, j) = (cell / W, cell % W);
+                let both_norms = l.add(norms[j], l.splat(query_norms[i]));
+                let high = l.mul_add(both_norms, l.splat(self.shortfall), spilled[i][j]);
+                let mask = masks[i][j] & self.leaves.live[first + j];
+                reducer.take(l, top + i, first + j, mask, spilled[i][j], high);
+            }
+            lane_limits = std::array::from_fn(|j| reducer.lane_limits(first + j));
+        }
+    }
+
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
+    fn sum<L: Lanes, const W: usize>(
+        &self,
+        l: L,
+        form: Form,
+        mut sums: [[Line; W]; HEIGHT],
+        axes: &[[f32; HEIGHT]],
+        mut lines: [&[Line]; W],
+    ) -> [[Line; W]; HEIGHT] {
+        let caps = &self.estimator.caps[..axes.len()];
+        for j in 0..W {
+            lines[j] = &lines[j][..axes.len()];
+        }
+        for axis in 0..axes.len() {
+            for i in 0..HEIGHT {
+                let x = l.splat(axes[axis][i]);
+                for j in 0..W {
+                    let y = lines[j][axis];
+                    sums[i][j] = match form {
+                        Form::Squares => l.mul_add(x, y, sums[i][j]),
+                        _ => add_term(l, form, sums[i][j], l.sub(y, x), caps[axis]),
+                    };
+                }
+            }
+        }
+        sums
+    }
+}

@@ -1,0 +1,100 @@
+//! What a search does with the rows that it cannot rule out. Here the exact ranks decide.
+
+use super::Neighbor;
+use crate::data::{Cells, Class, Labels, Row};
+use crate::distance::{Lanes, Leaf, Mask, Points, Rank};
+
+pub(super) trait Collect {
+    /// Rows ranked above this are of no interest.
+    fn bound(&self) -> Rank;
+    fn consider(&mut self, row: Row);
+}
+
+/// Keeps the nearest rows to a row.
+pub(super) struct Nearest<'a> {
+    pub points: &'a Points,
+    pub query: Row,
+    /// Not empty.
+    pub places: &'a mut [Neighbor],
+}
+
+impl Collect for Nearest<'_> {
+    #[inline(always)]
+    fn bound(&self) -> Rank {
+        self.places[self.places.len() - 1].rank
+    }
+
+    #[inline(always)]
+    fn consider(&mut self, row: Row) {
+        if let Some(rank) = self.points.rank_unless_above(self.query, row, self.bound()) {
+            Neighbor { rank, row }.offer_to(self.places);
+        }
+    }
+}
+
+/// Keeps the nearest row to any point.
+pub(super) struct NearestToPoint<'a> {
+    pub points: &'a Points,
+    pub point: &'a [f64],
+    pub skip: &'a dyn Fn(Row) -> bool,
+    pub best: Neighbor,
+}
+
+impl Collect for NearestToPoint<'_> {
+    fn bound(&self) -> Rank {
+        self.best.rank
+    }
+
+    fn consider(&mut self, row: Row) {
+        if !(self.skip)(row) {
+            let rank = self.points.rank_to(Cells::Dense(self.point), row);
+            self.best = self.best.min(Neighbor { rank, row });
+        }
+    }
+}
+
+/// Passes on the rows strictly within a radius of a row.
+pub(super) struct Within<'a> {
+    pub points: &'a Points,
+    pub query: Row,
+    pub radius: Rank,
+    pub visit: &'a mut dyn FnMut(Neighbor),
+}
+
+impl Collect for Within<'_> {
+    fn bound(&self) -> Rank {
+        self.radius
+    }
+
+    fn consider(&mut self, row: Row) {
+        let rank = self.points.rank(self.query, row);
+        if rank < self.radius {
+            (self.visit)(Neighbor { rank, row });
+        }
+    }
+}
+
+/// The rows that a query must not find.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Exclude {
+    Row(Row),
+    Class(Class),
+}
+
+impl Exclude {
+    #[inline]
+    pub fn covers(self, row: Row, labels: &Labels) -> bool {
+        match self {
+            Self::Row(own) => row == own,
+            Self::Class(class) => labels.of(row) == class,
+        }
+    }
+
+    #[inline(always)]
+    pub fn lanes<L: Lanes>(self, l: L, leaf: &Leaf) -> Mask {
+        match self {
+            Self::Row(own) => l.equal(&leaf.rows, own),
+            Self::Class(class) => l.equal(&leaf.classes, class),
+        }
+    }
+}

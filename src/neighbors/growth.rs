@@ -1,0 +1,94 @@
+//! A subset that grows row by row, with nearly all of the searching done in parallel.
+//!
+//! The rows are cut into runs. A run first meets, all at once, the members that joined before it;
+//! it is then cut into shorter runs, which meet only those that joined since. So just the last few
+//! members are searched for one row at a time.
+
+use super::{Admit, Engine, Members, Neighbor, Neighbors, Search, Side, Subset};
+use crate::data::Row;
+use crate::distance::Rank;
+use crate::{Result, Stage};
+
+const RUNS: usize = 24;
+
+struct Growth<'a, 'f> {
+    engine: &'a Engine,
+    k: usize,
+    admit: &'a mut Admit<'f>,
+    stage: Stage<'a>,
+    roll: Roll<'a>,
+}
+
+/// All members in the order in which they joined, indexed only if a method asks about them.
+struct Roll<'a> {
+    rows: Vec<Row>,
+    indexed: Subset<'a>,
+}
+
+impl Members for Roll<'_> {
+    fn enemy_rank(&mut self, member: Row, at_most: Rank) -> Rank {
+        self.indexed.extend(&self.rows[self.indexed.len()..]);
+        let mut places = [Neighbor {
+            rank: at_most,
+            ..Neighbor::NONE
+        }];
+        self.indexed.refine(member, Side::Enemy, &mut places);
+        places[0].rank
+    }
+}
+
+impl Engine {
+    pub(super) fn grow_from(
+        &self,
+        start: &[Row],
+        order: &[Row],
+        k: usize,
+        admit: &mut Admit<'_>,
+    ) -> Result<Vec<Row>> {
+        let mut lists = Neighbors::empty(order.len(), k.min(start.len() + order.len()))?;
+        Subset::new(self, start, k).refine_all(order, Side::Any, &mut lists.places)?;
+        let roll = Roll {
+            rows: start.to_vec(),
+            indexed: Subset::new(self, &[], 1),
+        };
+        let stage = self.context().stage("visiting rows", order.len());
+        let mut growth = Growth {
+            engine: self,
+            k: lists.width(),
+            admit,
+            stage,
+            roll,
+        };
+        growth.visit(order, &mut lists.places)?;
+        Ok(growth.roll.rows.split_off(start.len()))
+    }
+}
+
+impl Growth<'_, '_> {
+    /// `places` holds each row's nearest among the members so far.
+    fn visit(&mut self, rows: &[Row], places: &mut [Neighbor]) -> Result<()> {
+        let (k, first) = (self.k, self.roll.rows.len());
+        let mut joined = Subset::new(self.engine, &[], k);
+        let serial_run = self.engine.tuning.serial_run;
+        if rows.len() <= serial_run {
+            for (&row, places) in rows.iter().zip(places.chunks_exact_mut(k)) {
+                joined.refine(row, Side::Any, places);
+                if (self.admit)(row, Neighbor::found(places), &mut self.roll) {
+                    self.roll.rows.push(row);
+                    joined.insert(row);
+                }
+                self.engine.context().check()?;
+            }
+            return self.stage.advance(rows.len());
+        }
+        let run = rows
+            .len()
+            .div_ceil(RUNS.min(rows.len().div_ceil(serial_run)));
+        for (rows, places) in rows.chunks(run).zip(places.chunks_mut(run * k)) {
+            joined.extend(&self.roll.rows[first + joined.len()..]);
+            joined.refine_all(rows, Side::Any, places)?;
+            self.visit(rows, places)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,200 @@
+//! Splits rows by space, again and again, until each part fills one leaf.
+
+use rayon::prelude::*;
+
+use crate::Context;
+use crate::distance::{Estimator, Form, LANES, MISSING};
+
+/// Parts above this size are split on several threads.
+const PARALLEL_FROM: usize = 4096;
+/// A part whose coordinates take at most this many cells is copied together, so that it stays in cache.
+const CACHED_CELLS: usize = 1 << 17;
+/// Pairs of rows looked at to choose an axis.
+const SAMPLE: usize = 24;
+
+/// A run of rows that becomes one leaf.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part {
+    pub len: u8,
+    /// The depth of the split that parts it from the run before.
+    pub depth: u16,
+}
+
+/// A coordinate's place in the order of floats, above a row's number.
+type Entry = u64;
+
+fn number(entry: Entry) -> usize {
+    entry as u32 as usize
+}
+
+fn key(entry: Entry) -> u32 {
+    (entry >> 32) as u32
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Splitter<'a> {
+    pub coordinates: &'a [f32],
+    pub estimator: Estimator<'a>,
+    pub context: &'a Context,
+}
+
+impl Splitter<'_> {
+    /// The rows in their new order, and the runs into which that order falls.
+    pub fn partition(self, rows: &[u32]) -> (Vec<u32>, Vec<Part>) {
+        let mut entries: Vec<Entry> = rows.iter().map(|&row| row.into()).collect();
+        let mut parts = Vec::with_capacity(rows.len() / LANES + 1);
+        self.split(&mut entries, 0, 0, &mut parts, &mut Vec::new());
+        (
+            entries.iter().map(|&entry| number(entry) as u32).collect(),
+            parts,
+        )
+    }
+
+    fn width(self) -> usize {
+        self.estimator.caps.len()
+    }
+
+    fn split(
+        self,
+        entries: &mut [Entry],
+        depth: u16,
+        depth_before: u16,
+        parts: &mut Vec<Part>,
+        spreads: &mut Vec<f32>,
+    ) {
+        let (len, width) = (entries.len(), self.width());
+        if len <= LANES {
+            return parts.push(Part {
+                len: len as u8,
+                depth: depth_before,
+            });
+        }
+        if len > 4 * LANES
+            && len * width <= CACHED_CELLS
+            && self.coordinates.len() > 2 * CACHED_CELLS
+        {
+            let mut coordinates = Vec::with_capacity(len * width);
+            entries
+                .iter()
+                .for_each(|&entry| coordinates.extend_from_slice(self.row(entry)));
+            let mut local: Vec<Entry> = (0..len as Entry).collect();
+            let splitter = Splitter {
+                coordinates: &coordinates,
+                ..self
+            };
+            splitter.split(&mut local, depth, depth_before, parts, spreads);
+            local
+                .iter_mut()
+                .for_each(|entry| *entry = entries[number(*entry)]);
+            return entries.copy_from_slice(&local);
+        }
+        let cut = self.cut(entries, spreads);
+        let (left, right) = entries.split_at_mut(cut);
+        let deeper = depth + 1;
+        if len < PARALLEL_FROM {
+            self.split(left, deeper, depth_before, parts, spreads);
+            self.split(right, deeper, deeper, parts, spreads);
+        } else {
+            let mut later = Vec::new();
+            rayon::join(
+                || self.split(left, deeper, depth_before, parts, spreads),
+                || self.split(right, deeper, deeper, &mut later, &mut Vec::new()),
+            );
+            parts.append(&mut later);
+        }
+    }
+
+    fn row(&self, entry: Entry) -> &[f32] {
+        &self.coordinates[number(entry) * self.width()..][..self.width()]
+    }
+
+    /// Moves the rows that are low on some axis to the front, and returns their number.
+    fn cut(self, entries: &mut [Entry], spreads: &mut Vec<f32>) -> usize {
+        // Cutting at a multiple of 16, 256, … leaves the leaves and nodes full.
+        let len = entries.len();
+        let unit = LANES.pow((len - 1).ilog(LANES));
+        let middle = ((len + unit) / (2 * unit)).max(1) * unit;
+        if self.context.check().is_err() {
+            return middle;
+        }
+        let (axis, width) = (self.widest_axis(entries, spreads), self.width());
+        let set_key = |entry: &mut Entry| {
+            let bits = self.coordinates[number(*entry) * width + axis].to_bits();
+            let ordered = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
+            *entry = Entry::from(ordered) << 32 | number(*entry) as Entry;
+        };
+        if len < 16 * PARALLEL_FROM {
+            entries.iter_mut().for_each(set_key);
+        } else {
+            entries
+                .par_iter_mut()
+                .with_min_len(PARALLEL_FROM)
+                .for_each(set_key);
+        }
+        entries.select_nth_unstable(middle);
+        // Wide rows are mostly scanned, and a scan pays for every empty lane.
+        let smallest_uneven_cut = if width > 24 { 16 * LANES } else { 2 * LANES };
+        if len > smallest_uneven_cut {
+            beside_ties(entries, middle)
+        } else {
+            middle
+        }
+    }
+
+    /// The axis that adds most to the estimates between some pairs of these rows.
+    fn widest_axis(self, entries: &[Entry], spreads: &mut Vec<f32>) -> usize {
+        spreads.clear();
+        spreads.resize(self.width(), 0.0);
+        let (half, squared) = (entries.len() / 2, self.estimator.form != Form::CappedSizes);
+        let pairs = if entries.len() > PARALLEL_FROM {
+            8 * SAMPLE
+        } else {
+            SAMPLE.min(half)
+        };
+        for at in (0..pairs).map(|pair| pair * (half / pairs)) {
+            let cells = self
+                .row(entries[at])
+                .iter()
+                .zip(self.row(entries[at + half]));
+            for ((spread, &cap), (&x, &y)) in spreads.iter_mut().zip(self.estimator.caps).zip(cells)
+            {
+                let t = if x == MISSING || y == MISSING {
+                    0.0
+                } else {
+                    (x - y).abs()
+                };
+                let term = if squared { t * t } else { t };
+                *spread += if term < cap { term } else { cap };
+            }
+        }
+        (0..spreads.len())
+            .max_by_key(|&axis| spreads[axis].to_bits())
+            .unwrap_or(0)
+    }
+}
+
+/// Moves a cut that falls inside a long run of equal values to one end of the run, since boxes that
+/// share a value cannot be told apart along its axis.
+fn beside_ties(entries: &mut [Entry], middle: usize) -> usize {
+    let (len, value) = (entries.len(), key(entries[middle]));
+    let ties = |side: &[Entry]| side.iter().filter(|&&entry| key(entry) == value).count();
+    let before = ties(&entries[..middle]);
+    if before == 0 {
+        return middle;
+    }
+    let (start, end) = (middle - before, middle + ties(&entries[middle..]));
+    let cut = if start.min(len - start) >= end.min(len - end) {
+        start
+    } else {
+        end
+    };
+    if end - start < len / 8 || cut.min(len - cut) < (len / 16).max(LANES / 2) {
+        return middle;
+    }
+    if cut < middle {
+        entries[..middle].select_nth_unstable(cut);
+    } else {
+        entries[middle..].select_nth_unstable(cut - middle);
+    }
+    cut
+}

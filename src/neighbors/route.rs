@@ -1,0 +1,113 @@
+//! An order for queries in which each is near the one before, so that it finds the cache warm.
+
+use rayon::prelude::*;
+
+use super::Engine;
+use super::index::Index;
+use crate::Result;
+use crate::data::Row;
+use crate::limits::reserved;
+
+/// With fewer queries, or fewer rows to search, the given order is as good.
+const QUERIES_FROM: usize = 512;
+const ROWS_FROM: usize = 1024;
+
+pub(super) struct Route<'a> {
+    queries: &'a [Row],
+    /// The position of each query in turn; `None` for the given order.
+    positions: Option<Vec<u32>>,
+}
+
+impl<'a> Route<'a> {
+    /// The order of the tree over all rows.
+    pub fn through(engine: &Engine, queries: &'a [Row], n_searched: usize) -> Self {
+        let pays = queries.len() >= QUERIES_FROM && n_searched >= ROWS_FROM;
+        let positions = engine.sketch().filter(|_| pays).map(|sketch| {
+            let turns = engine.turns(sketch);
+            let keyed = |(position, &row): (usize, &Row)| {
+                u64::from(turns[row as usize]) << 32 | position as u64
+            };
+            let mut entries: Vec<u64> = queries
+                .par_iter()
+                .enumerate()
+                .with_min_len(4096)
+                .map(keyed)
+                .collect();
+            entries.par_sort_unstable();
+            entries.iter().map(|&entry| entry as u32).collect()
+        });
+        Self { queries, positions }
+    }
+
+    /// The order of an index that holds exactly these rows.
+    pub fn along(engine: &Engine, index: &Index<'_>, queries: &'a [Row]) -> Self {
+        let mut position_of = vec![0; engine.points().len()];
+        (0..)
+            .zip(queries)
+            .for_each(|(position, &row)| position_of[row as usize] = position);
+        let mut positions = Vec::with_capacity(queries.len());
+        index.for_each(|_, row| positions.push(position_of[row as usize]));
+        Self {
+            queries,
+            positions: Some(positions),
+        }
+    }
+
+    /// Runs `work` on the queries in this order. Each has an equal share of `answers`, which all
+    /// hold the same blank value.
+    pub fn fill<T: Copy + Send + Sync>(
+        &self,
+        answers: &mut [T],
+        work: impl FnOnce(&[Row], &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        self.follow(answers, false, work)
+    }
+
+    /// As [`Self::fill`], for answers that `work` improves on.
+    pub fn improve<T: Copy + Send + Sync>(
+        &self,
+        answers: &mut [T],
+        work: impl FnOnce(&[Row], &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        self.follow(answers, true, work)
+    }
+
+    fn follow<T: Copy + Send + Sync>(
+        &self,
+        answers: &mut [T],
+        seeded: bool,
+        work: impl FnOnce(&[Row], &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(positions) = &self.positions else {
+            return work(self.queries, answers);
+        };
+        let share = answers.len() / positions.len();
+        let queries: Vec<Row> = positions
+            .par_iter()
+            .with_min_len(4096)
+            .map(|&at| self.queries[at as usize])
+            .collect();
+        let mut ordered = reserved("the neighbour lists", answers.len(), 1)?;
+        ordered.par_extend(rayon::iter::repeat_n(answers[0], answers.len()).with_min_len(1 << 16));
+        if seeded {
+            gather(answers, positions, share, &mut ordered);
+        }
+        work(&queries, &mut ordered)?;
+        let mut turns = vec![0; positions.len()];
+        (0..)
+            .zip(positions)
+            .for_each(|(turn, &at)| turns[at as usize] = turn);
+        gather(&ordered, &turns, share, answers);
+        Ok(())
+    }
+}
+
+fn gather<T: Copy + Send + Sync>(source: &[T], picks: &[u32], share: usize, target: &mut [T]) {
+    target
+        .par_chunks_mut(share)
+        .zip(picks)
+        .with_min_len(4096)
+        .for_each(|(target, &pick)| {
+            target.copy_from_slice(&source[pick as usize * share..][..share]);
+        });
+}

@@ -1,0 +1,194 @@
+//! Random tables of the kinds that break bounds, and an engine for each way of searching them.
+
+use ndarray::Array2;
+
+use crate::data::{Labels, Row};
+use crate::distance::Points;
+use crate::neighbors::Engine;
+use crate::neighbors::plan::Plan;
+use crate::rng::Rng;
+use crate::{Context, DistanceOptions, FeatureWeights, Geometry, Metric, Scale, Simd, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Uniform,
+    /// Small integers, full of ties.
+    Grid,
+    /// A grid moved by less than f32 can see.
+    NearTies,
+    /// A few rows, many times over.
+    Repeated,
+    /// Two tight clusters very far apart.
+    FarClusters,
+    /// Sizes from 1e-140 to 1e140 in one table.
+    Outliers,
+    /// So small that squares underflow.
+    Tiny,
+    /// Nominal columns and missing values.
+    Mixed,
+    /// Many columns that depend on a few, which a projection finds.
+    LowRank,
+    Sparse,
+    SparseMixed,
+}
+
+pub const SHAPES: [Shape; 11] = [
+    Shape::Uniform,
+    Shape::Grid,
+    Shape::NearTies,
+    Shape::Repeated,
+    Shape::FarClusters,
+    Shape::Outliers,
+    Shape::Tiny,
+    Shape::Mixed,
+    Shape::LowRank,
+    Shape::Sparse,
+    Shape::SparseMixed,
+];
+
+pub struct Case {
+    pub points: Points,
+    pub labels: Labels,
+    pub rng: Rng,
+}
+
+fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+    options[rng.below(options.len())]
+}
+
+fn cells(shape: Shape, n: usize, rng: &mut Rng) -> Array2<f64> {
+    let width = match shape {
+        Shape::LowRank => pick(rng, &[48, 150]),
+        Shape::Sparse | Shape::SparseMixed => 150,
+        _ => pick(rng, &[1, 2, 3, 4, 7, 26]),
+    };
+    let mut uniform = |shape| Array2::from_shape_simple_fn(shape, || rng.uniform());
+    if shape == Shape::LowRank {
+        return uniform((n, 3)).dot(&uniform((3, width))) + 1e-3 * uniform((n, width));
+    }
+    let few = uniform((5, width));
+    let kinds: Vec<usize> = (0..n).map(|_| rng.below(5)).collect();
+    Array2::from_shape_fn((n, width), |(row, column)| match shape {
+        Shape::Grid => rng.below(4) as f64,
+        Shape::NearTies => rng.below(4) as f64 + 1e-9 * rng.uniform(),
+        Shape::Repeated => few[(kinds[row], column)],
+        Shape::FarClusters => 1.7e9 * (kinds[row] % 2) as f64 + rng.uniform(),
+        Shape::Outliers if rng.chance(0.05) => pick(rng, &[1e140, -1e20, 1e-140, 1e9]),
+        Shape::Tiny => 1e-161 * rng.uniform(),
+        Shape::Sparse | Shape::SparseMixed if rng.chance(0.97) => 0.0,
+        Shape::Mixed | Shape::SparseMixed if column % 3 < 2 && rng.chance(0.1) => f64::NAN,
+        Shape::Mixed if column % 2 == 0 => rng.below(3) as f64,
+        Shape::Sparse | Shape::SparseMixed => pick(rng, &[1.0, -1.0, 0.3]),
+        _ => rng.uniform() - 0.3,
+    })
+}
+
+fn compressed(cells: &Array2<f64>) -> Table {
+    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    for row in cells.rows() {
+        for (column, &x) in (0..).zip(row).filter(|&(_, &x)| x != 0.0) {
+            columns.push(column);
+            values.push(x);
+        }
+        starts.push(values.len());
+    }
+    Table::sparse(cells.ncols(), starts, columns, values).unwrap()
+}
+
+impl Case {
+    pub fn new(shape: Shape, n: usize, seed: u64) -> Self {
+        let mut rng = Rng::new(seed);
+        let cells = cells(shape, n, &mut rng);
+        let width = cells.ncols();
+        let mixed = matches!(shape, Shape::Mixed | Shape::SparseMixed);
+        let nominal: Vec<usize> = (0..width).step_by(2).filter(|_| mixed).collect();
+        let table = match shape {
+            Shape::Sparse | Shape::SparseMixed => compressed(&cells),
+            _ => Table::dense(cells.view()).unwrap(),
+        };
+        let table = table.with_nominal(&nominal).unwrap();
+
+        // Classes follow the first column, so that some nodes are pure and local sets are large.
+        let (n_classes, noise) = (
+            pick(&mut rng, &[1, 2, 3, 40]),
+            pick(&mut rng, &[0.0, 0.02, 1.0]),
+        );
+        let class = |&x: &f64| {
+            if rng.chance(noise) {
+                rng.below(n_classes)
+            } else {
+                (3.0 * x) as usize % n_classes
+            }
+        };
+        let labels: Vec<u32> = cells
+            .column(0)
+            .iter()
+            .map(class)
+            .map(|class| class as u32)
+            .collect();
+
+        let metrics = [
+            Metric::Euclidean,
+            Metric::Euclidean,
+            Metric::Manhattan,
+            Metric::Hvdm,
+            Metric::Cosine,
+        ];
+        let weights = (0..width)
+            .map(|_| pick(&mut rng, &[1.0, 0.3, 5.0]))
+            .collect();
+        let options = DistanceOptions {
+            metric: pick(&mut rng, &metrics[..if mixed { 4 } else { 5 }]),
+            scale: pick(
+                &mut rng,
+                &[Scale::None, Scale::None, Scale::MinMax, Scale::Standard],
+            ),
+            feature_weights: if rng.chance(0.3) {
+                FeatureWeights::Given(weights)
+            } else {
+                FeatureWeights::Equal
+            },
+        };
+        let plain = DistanceOptions {
+            scale: Scale::None,
+            ..DistanceOptions::default()
+        };
+        let fit = |options| Geometry::fit(&table, Some(&labels), options);
+        // Scaling the most extreme shapes is rightly refused.
+        let geometry = fit(&options).or_else(|_| fit(&plain)).unwrap();
+        let points = Points::new(&geometry, &[(&table, &table.all_rows())]).unwrap();
+        Self {
+            points,
+            labels: Labels::new(labels),
+            rng,
+        }
+    }
+
+    /// One engine for each instruction set and plan.
+    pub fn engines(&self) -> Vec<Engine> {
+        let plans = [None, Some(Plan::Descend), Some(Plan::Scan)];
+        let ways = Simd::available()
+            .into_iter()
+            .flat_map(|simd| plans.map(|plan| (simd, plan)));
+        ways.map(|(simd, plan)| {
+            let context = Context::default().using(simd);
+            let mut engine = Engine::new(self.points.clone(), self.labels.clone(), &context);
+            engine.tuning.plan = plan;
+            if plan.is_some() {
+                (engine.tuning.project_from, engine.tuning.serial_run) = (64, 5);
+            }
+            engine
+        })
+        .collect()
+    }
+
+    /// All rows, or a part of them in random order.
+    pub fn some_rows(&mut self) -> Vec<Row> {
+        let mut rows: Vec<Row> = (0..self.points.len() as Row).collect();
+        if self.rng.chance(0.4) {
+            return rows;
+        }
+        let count = self.rng.below(rows.len() + 1);
+        self.rng.sample(&mut rows, count).to_vec()
+    }
+}

@@ -1,0 +1,285 @@
+//! Every path of the engine against a plain scan by the exact definition.
+
+mod cases;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::{LocalCounts, Neighbor, Search, Side, Subset, vote};
+use crate::data::{Cells, Row};
+use crate::distance::{Rank, Sketch};
+use crate::{Context, Error, Metric};
+use cases::{Case, SHAPES, Shape};
+
+impl Case {
+    fn scan(&self, query: Row, among: &[Row], k: usize, side: Side) -> Vec<Neighbor> {
+        let allowed = |&&row: &&Row| {
+            row != query && (side == Side::Any || self.labels.of(row) != self.labels.of(query))
+        };
+        let neighbor = |&row: &Row| Neighbor {
+            rank: self.points.rank(query, row),
+            row,
+        };
+        let mut all: Vec<Neighbor> = among.iter().filter(allowed).map(neighbor).collect();
+        all.sort_unstable();
+        all.truncate(k);
+        all
+    }
+
+    fn count(
+        &self,
+        queries: &[Row],
+        among: &[Row],
+        radii: &[Rank],
+        weights: &[u32],
+    ) -> LocalCounts {
+        let count = |&i: &Row| {
+            let friends = among
+                .iter()
+                .filter(|&&j| j != i && self.labels.of(j) == self.labels.of(i));
+            friends.fold((0, 0), |(reach, cover), &j| {
+                let rank = self.points.rank(i, j);
+                let covers = u32::from(rank < radii[j as usize]);
+                (
+                    reach + u32::from(rank < radii[i as usize]),
+                    cover + weights[j as usize] * covers,
+                )
+            })
+        };
+        let (reach, cover) = queries.iter().map(count).unzip();
+        LocalCounts { reach, cover }
+    }
+}
+
+fn inputs() -> impl Strategy<Value = (Shape, usize, u64)> {
+    let rows = prop_oneof![1..70usize, 70..400usize, 400..700usize];
+    (prop::sample::select(&SHAPES[..]), rows, any::<u64>())
+}
+
+fn sides() -> impl Strategy<Value = Side> {
+    prop::sample::select(&[Side::Any, Side::Enemy][..])
+}
+
+fn check_nearest(mut case: Case, k: usize, side: Side) {
+    let queries = case.some_rows();
+    let among = if case.rng.chance(0.5) {
+        queries.clone()
+    } else {
+        case.some_rows()
+    };
+    let expected: Vec<_> = queries
+        .iter()
+        .map(|&query| case.scan(query, &among, k, side))
+        .collect();
+    for engine in case.engines() {
+        let found = engine.nearest(&queries, &among, k, side).unwrap();
+        assert!(
+            found.iter().eq(&expected),
+            "{:?} {:?}",
+            engine.context().simd().name(),
+            engine.tuning
+        );
+    }
+}
+
+fn check_counts(mut case: Case) {
+    let (queries, among, n) = (case.some_rows(), case.some_rows(), case.points.len());
+    // Radii that equal a rank put pairs exactly on the edge.
+    let by_enemy = case.rng.chance(0.5);
+    let radii: Vec<Rank> = (0..n as Row)
+        .map(|row| match case.rng.below(n) as Row {
+            _ if by_enemy => case
+                .scan(row, &among, 1, Side::Enemy)
+                .first()
+                .map_or(Rank::INFINITY, |e| e.rank),
+            other => case.points.rank(row, other),
+        })
+        .collect();
+    let weights: Vec<u32> = (0..n).map(|_| case.rng.below(4) as u32).collect();
+    let expected = case.count(&queries, &among, &radii, &weights);
+    for engine in case.engines() {
+        let found = engine
+            .local_counts(&queries, &among, &radii, Some(&weights))
+            .unwrap();
+        assert!(
+            found == expected,
+            "{:?} {:?}",
+            engine.context().simd().name(),
+            engine.tuning
+        );
+    }
+}
+
+fn check_growth(mut case: Case, k: usize) {
+    let rows = case.some_rows();
+    let (start, order) = rows.split_at(case.rng.below(rows.len() / 4 + 1));
+    let admitted: Vec<bool> = (0..case.points.len())
+        .map(|_| case.rng.chance(0.4))
+        .collect();
+    let (mut members, mut expected) = (start.to_vec(), Vec::new());
+    for &row in order {
+        let nearest = case.scan(row, &members, k, Side::Any);
+        let enemy = |first: &Neighbor| {
+            case.scan(first.row, &members, 1, Side::Enemy)
+                .first()
+                .map_or(Rank::INFINITY, |e| e.rank)
+        };
+        expected.push((row, nearest.first().map(enemy), nearest));
+        members.extend(admitted[row as usize].then_some(row));
+    }
+    for engine in case.engines() {
+        let mut seen = Vec::new();
+        let joined = engine.grow(start, order, k, &mut |row, nearest, members| {
+            let enemy = nearest
+                .first()
+                .map(|first| members.enemy_rank(first.row, Rank::INFINITY));
+            seen.push((row, enemy, nearest.to_vec()));
+            admitted[row as usize]
+        });
+        assert_eq!(joined.unwrap(), members[start.len()..]);
+        assert!(
+            seen == expected,
+            "{:?} {:?}",
+            engine.context().simd().name(),
+            engine.tuning
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
+
+    #[test]
+    fn nearest_rows_equal_the_scan((shape, n, seed) in inputs(), k in prop::sample::select(&[1, 2, 3, 20][..]), side in sides()) {
+        check_nearest(Case::new(shape, n, seed), k, side);
+    }
+
+    #[test]
+    fn counts_equal_the_scan((shape, n, seed) in inputs()) {
+        check_counts(Case::new(shape, n, seed));
+    }
+
+    #[test]
+    fn a_growing_subset_equals_the_scan((shape, n, seed) in inputs(), k in 1..4usize) {
+        check_growth(Case::new(shape, n, seed), k);
+    }
+
+    #[test]
+    fn a_changing_subset_equals_the_scan((shape, n, seed) in inputs(), k in 1..4usize, side in sides()) {
+        let mut case = Case::new(shape, n, seed);
+        let mut engines = case.engines();
+        let engine = engines.swap_remove(case.rng.below(engines.len()));
+        let mut members = case.some_rows();
+        let mut subset = Subset::new(&engine, &members, k);
+        let leaving = case.rng.uniform();
+        for _ in 0..n {
+            let row = case.rng.below(n) as Row;
+            if !members.is_empty() && case.rng.chance(leaving) {
+                subset.remove(members.swap_remove(case.rng.below(members.len())));
+            } else if !members.contains(&row) {
+                members.push(row);
+                subset.insert(row);
+            }
+            let mut places = vec![Neighbor::NONE; k];
+            prop_assert_eq!(subset.nearest(row, side, &mut places), case.scan(row, &members, k, side));
+        }
+        let queries = case.some_rows();
+        let expected: Vec<_> = queries.iter().map(|&query| case.scan(query, &members, k, side)).collect();
+        prop_assert_eq!(subset.len(), members.len());
+        prop_assert!(subset.nearest_all(&queries, k, side).unwrap().iter().eq(&expected));
+    }
+
+    #[test]
+    fn radius_and_point_queries_equal_the_scan((shape, n, seed) in inputs()) {
+        let mut case = Case::new(shape, n, seed);
+        let members = case.some_rows();
+        let (a, b) = (case.rng.below(n) as Row, case.rng.below(n) as Row);
+        let radius = case.points.rank(a, b);
+        let mut within = case.scan(a, &members, n, Side::Any);
+        within.retain(|neighbor| neighbor.rank < radius);
+        let beyond = |column| 3.0 * case.points.row(a).get(column) - 2.0 * case.points.row(b).get(column);
+        let point: Vec<f64> = (0..case.points.width()).map(beyond).collect();
+        for engine in case.engines() {
+            let (subset, mut found) = (Subset::new(&engine, &members, usize::MAX), Vec::new());
+            subset.within(a, radius, &mut |neighbor| found.push(neighbor));
+            found.sort_unstable();
+            prop_assert_eq!(&found, &within);
+            if case.points.is_plain() && case.points.metric() != Metric::Cosine {
+                let ranked = |&row: &Row| Neighbor { rank: case.points.rank_to(Cells::Dense(&point), row), row };
+                let expected = members.iter().filter(|&row| row % 3 != 0).map(ranked).min();
+                prop_assert_eq!(subset.nearest_to(&point, &|row| row % 3 == 0), expected.unwrap_or(Neighbor::NONE));
+            }
+        }
+    }
+
+    #[test]
+    fn a_panel_repeats_the_definition_bit_for_bit((shape, n, seed) in inputs()) {
+        let mut case = Case::new(shape, n, seed);
+        let (rows, from) = (case.some_rows(), case.rng.below(n) as Row);
+        for engine in case.engines() {
+            let (mut panel, mut ranks) = (engine.panel(&rows), Vec::new());
+            if !rows.is_empty() {
+                panel.swap_remove(rows.len() / 2);
+            }
+            panel.ranks_from(from, &mut ranks);
+            let expected: Vec<Rank> = panel.rows().iter().map(|&row| case.points.rank(row, from)).collect();
+            prop_assert_eq!(ranks, expected);
+        }
+    }
+}
+
+/// Enough rows for trees of three levels, routes, and the threads' share of the building.
+#[test]
+fn larger_tables_equal_the_scan() {
+    for (seed, shape) in (0..).zip([Shape::Uniform, Shape::Grid, Shape::Mixed]) {
+        check_nearest(Case::new(shape, 5000, seed), 3, Side::Any);
+        check_nearest(Case::new(shape, 5000, seed + 10), 1, Side::Enemy);
+        check_counts(Case::new(shape, 3000, seed));
+        check_growth(Case::new(shape, 4000, seed), 2);
+    }
+}
+
+/// Without this, the tests above might never reach those paths.
+#[test]
+fn projections_and_twins_are_found_where_they_pay() {
+    let projects = |shape| {
+        (0..6).any(|seed| {
+            Sketch::projected(&Case::new(shape, 600, seed).points, &Context::default()).is_some()
+        })
+    };
+    assert!(projects(Shape::LowRank));
+    assert!(!projects(Shape::Uniform));
+    let has_twins = |shape| Case::new(shape, 600, 2).engines()[0].twins().is_some();
+    assert!(has_twins(Shape::Repeated));
+    assert!(!has_twins(Shape::Uniform));
+}
+
+#[test]
+fn a_cancelled_search_fails() {
+    let case = Case::new(Shape::Uniform, 500, 0);
+    let rows: Vec<Row> = (0..500).collect();
+    for engine in case.engines() {
+        engine.context().cancel();
+        assert_eq!(
+            engine.nearest(&rows, &rows, 3, Side::Any),
+            Err(Error::Cancelled)
+        );
+        assert_eq!(
+            engine.local_counts(&rows, &rows, &[Rank(1.0); 500], None),
+            Err(Error::Cancelled)
+        );
+        assert_eq!(
+            engine.grow(&[], &rows, 1, &mut |_, _, _| true),
+            Err(Error::Cancelled)
+        );
+    }
+}
+
+#[test]
+fn a_tied_vote_goes_to_the_nearest_voter() {
+    assert_eq!(vote([].into_iter()), None);
+    assert_eq!(vote([4, 2, 2].into_iter()), Some(2));
+    assert_eq!(vote([9, 4, 2, 2, 4].into_iter()), Some(4));
+    assert_eq!(vote([9].into_iter().chain([4, 2].repeat(20))), Some(4));
+    assert_eq!(vote([9, 4].into_iter().chain([2; 20])), Some(2));
+}

@@ -1,0 +1,217 @@
+//! A sixteen-way tree of boxes over sketched rows: one SIMD step measures all children of a node.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::partition::Splitter;
+use crate::Context;
+use crate::data::{Class, Labels, Row};
+use crate::distance::{
+    LANES, Leaves, Line, MISSING, Mask, Sketch, Span, Words, first_lanes, lanes_of,
+};
+
+/// Stands for the class of a child that holds several.
+const MIXED: Class = Class::MAX;
+/// Up to this many rows, a scan of the leaves beats any tree.
+const NO_NODES_UP_TO: usize = 4 * LANES;
+/// Levels that follow the splits. Any above them are full, which bounds the depth.
+const UNEVEN_LEVELS: usize = 8;
+pub(super) const MAX_DEPTH: usize = UNEVEN_LEVELS + 8;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    /// For each child, the class of all its rows, or [`MIXED`].
+    pub classes: Words,
+    pub first_child: u32,
+    pub live: Mask,
+}
+
+impl Node {
+    pub fn children(&self) -> Range<usize> {
+        self.first_child as usize..self.first_child as usize + self.live.count_ones() as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Tree {
+    pub leaves: Leaves,
+    /// Level by level from the bottom, so the root is last. A small tree has none.
+    pub nodes: Vec<Node>,
+    /// The first nodes, whose children are leaves.
+    pub n_bottom: usize,
+    boxes: Vec<Span>,
+    width: usize,
+}
+
+impl Tree {
+    pub fn new(sketch: &Sketch, labels: &Labels, rows: &[Row], context: &Context) -> Self {
+        let width = sketch.width();
+        let leaves = Leaves::empty(width, 0);
+        let mut tree = Self {
+            leaves,
+            nodes: Vec::new(),
+            n_bottom: 0,
+            boxes: Vec::new(),
+            width,
+        };
+        if rows.len() <= NO_NODES_UP_TO {
+            (rows.iter().enumerate()).for_each(|(slot, &row)| tree.put(slot, row, sketch, labels));
+            return tree;
+        }
+        let (coordinates, estimator) = (sketch.coordinates(), sketch.estimator());
+        let (order, parts) = Splitter {
+            coordinates,
+            estimator,
+            context,
+        }
+        .partition(rows);
+        let mut rest = order.as_slice();
+        let runs: Vec<_> = parts
+            .iter()
+            .filter_map(|part| rest.split_off(..part.len.into()))
+            .collect();
+        tree.leaves.resize(runs.len());
+        tree.leaves
+            .par_iter_mut()
+            .zip(runs)
+            .with_min_len(128)
+            .for_each(|(mut leaf, run)| {
+                for (lane, &row) in run.iter().enumerate() {
+                    leaf.set(lane, row, labels.of(row), sketch.row(row));
+                }
+            });
+        tree.raise_levels(parts.iter().map(|part| part.depth).collect());
+        tree
+    }
+
+    /// Stores a row in a tree without nodes.
+    pub fn put(&mut self, slot: usize, row: Row, sketch: &Sketch, labels: &Labels) {
+        self.leaves.resize(self.leaves.len().max(slot / LANES + 1));
+        self.leaves
+            .get_mut(slot / LANES)
+            .set(slot % LANES, row, labels.of(row), sketch.row(row));
+    }
+
+    #[inline(always)]
+    pub fn boxes(&self, node: usize) -> &[Span] {
+        &self.boxes[node * self.width..][..self.width]
+    }
+
+    /// Runs of at most sixteen neighbouring leaves that together hold them all.
+    pub fn blocks(&self) -> Vec<Range<usize>> {
+        let n = self.leaves.len();
+        (0..n)
+            .step_by(LANES)
+            .map(|start| start..n.min(start + LANES))
+            .collect()
+    }
+
+    /// `depths` holds the depth of the split before each leaf.
+    fn raise_levels(&mut self, mut depths: Vec<u16>) {
+        let mut first_below = 0;
+        for level in 0.. {
+            let mut groups = Vec::new();
+            if level < UNEVEN_LEVELS {
+                group_siblings(&depths, 0..depths.len(), &mut groups);
+            } else {
+                let n = depths.len();
+                groups.extend(
+                    (0..n)
+                        .step_by(LANES)
+                        .map(|start| start..n.min(start + LANES)),
+                );
+            }
+            let first = self.nodes.len();
+            self.nodes.extend(groups.iter().map(|group| Node {
+                classes: Words([MIXED; LANES]),
+                first_child: (first_below + group.start) as u32,
+                live: first_lanes(group.len()),
+            }));
+            self.enclose_children(first);
+            if level == 0 {
+                self.n_bottom = groups.len();
+            }
+            if groups.len() == 1 {
+                break;
+            }
+            depths = groups.iter().map(|group| depths[group.start]).collect();
+            first_below = first;
+        }
+    }
+
+    /// Fills in the boxes and classes of the top level, which starts at node `first`.
+    fn enclose_children(&mut self, first: usize) {
+        let (width, leaves) = (self.width, &self.leaves);
+        let empty = Span {
+            low: Line([MISSING; LANES]),
+            high: Line([-MISSING; LANES]),
+        };
+        self.boxes.resize(self.nodes.len() * width, empty);
+        let (boxes_below, boxes) = self.boxes.split_at_mut(first * width);
+        let (nodes_below, nodes) = self.nodes.split_at_mut(first);
+        let level = nodes
+            .par_iter_mut()
+            .zip(boxes.par_chunks_mut(width))
+            .with_min_len(16);
+        level.for_each(|(node, boxes)| {
+            for (lane, child) in node.children().enumerate() {
+                let (classes, live) = match first {
+                    0 => (&leaves.members[child].classes, leaves.live[child]),
+                    _ => (&nodes_below[child].classes, nodes_below[child].live),
+                };
+                let class = classes.0[0];
+                let pure = lanes_of(live).all(|other| classes.0[other] == class);
+                node.classes.0[lane] = if pure { class } else { MIXED };
+                for (axis, span) in boxes.iter_mut().enumerate() {
+                    let (low, high) = match first {
+                        0 => (&leaves.lines(child)[axis], &leaves.lines(child)[axis]),
+                        _ => (
+                            &boxes_below[child * width + axis].low,
+                            &boxes_below[child * width + axis].high,
+                        ),
+                    };
+                    (span.low.0[lane], span.high.0[lane]) = extremes(low, high, live);
+                }
+            }
+        });
+    }
+}
+
+/// The least of `low` and the greatest of `high` in the live lanes. Missing values are left out:
+/// they are at the cap from everything, so they make no box nearer.
+#[inline]
+fn extremes(low: &Line, high: &Line, live: Mask) -> (f32, f32) {
+    let is_live = |lane: usize| u32::from(live) & (1 << lane) != 0;
+    let mut least: [f32; LANES] =
+        std::array::from_fn(|i| if is_live(i) { low.0[i] } else { MISSING });
+    let present = |i: usize| is_live(i) && high.0[i] != MISSING;
+    let mut most: [f32; LANES] =
+        std::array::from_fn(|i| if present(i) { high.0[i] } else { -MISSING });
+    for half in [8, 4, 2, 1] {
+        for i in 0..half {
+            least[i] = if least[i] < least[i + half] {
+                least[i]
+            } else {
+                least[i + half]
+            };
+            most[i] = if most[i] > most[i + half] {
+                most[i]
+            } else {
+                most[i + half]
+            };
+        }
+    }
+    (least[0], most[0])
+}
+
+/// Finds the largest subtrees of the splits that have at most sixteen items.
+fn group_siblings(depths: &[u16], items: Range<usize>, groups: &mut Vec<Range<usize>>) {
+    match (items.start + 1..items.end).min_by_key(|&item| depths[item]) {
+        Some(cut) if items.len() > LANES => {
+            group_siblings(depths, items.start..cut, groups);
+            group_siblings(depths, cut..items.end, groups);
+        }
+        _ => groups.push(items),
+    }
+}
