@@ -21,15 +21,19 @@ def to_json(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, (int, str)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
     if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+        if value.dtype.kind in "biu" or (value.dtype == np.float64 and np.isfinite(value).all()):
+            return value.tolist()
+        return _plain((value.astype(np.float64) if value.dtype.kind == "f" else value).tolist())
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    return value if value is None or isinstance(value, int | str) else repr(value)
+    return repr(value)
 
 
 def is_word(option: Any, word: str) -> bool:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from numbers import Integral
 from typing import Any, Literal
 
@@ -29,6 +30,12 @@ def forced_simd(level: str) -> Iterator[None]:
         _simd.reset(token)
 
 
+@cache
+def _cores(_affinity: int | None) -> int:
+    """Reading the cgroup's quota is slow, so it is done once for each size of affinity mask."""
+    return _core.available_cores()
+
+
 def thread_count(n_jobs: Any) -> int:
     """As in scikit-learn: -1 is every usable core, -2 all but one, and None is 1."""
     if n_jobs is None:
@@ -38,7 +45,7 @@ def thread_count(n_jobs: Any) -> int:
     count = int(n_jobs)
     if count > 0:
         return min(count, _MOST_THREADS)
-    cores = _core.available_cores()
+    cores = _cores(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None)
     # joblib and Dask set this in their workers, so that nested pools do not fight over the cores.
     limit = os.environ.get("OMP_NUM_THREADS", "")
     if limit.isdecimal() and int(limit) > 0:

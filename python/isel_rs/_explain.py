@@ -42,4 +42,5 @@ def explanation(
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return nw.from_dict(columns, backend=frame.implementation).to_native()
-    return np.rec.fromarrays(list(columns.values()), names=list(columns))
+    fields = [(name, column.dtype) for name, column in columns.items()]
+    return np.rec.fromarrays(list(columns.values()), dtype=fields)

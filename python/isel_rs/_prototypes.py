@@ -31,7 +31,7 @@ class Prototypes:
             raise ValueError("No row was kept, so none can vote. Set min_per_class to 1 or more.")
         # Precomputed queries bring their own distances, so those among the rows are not needed.
         cells = np.zeros((len(rows), 1)) if training.is_precomputed else table.values[rows]
-        return cls(training.geometry(), Table(cells, table.columns), codes, rows)
+        return cls(training.geometry, Table(cells, table.columns), codes, rows)
 
     def vote(
         self, queries: Table, n_neighbors: int, context: _core.Context, progress: Any = False
@@ -46,7 +46,7 @@ class Prototypes:
             queries, column_of = Table(queries.values[:, self.rows], queries.columns), self.rows
         with naming_places("X", queries.columns, None, column_of), reporting(progress) as report:
             return _core.classify(
-                to_json(self.geometry),
+                self.geometry,
                 core_table(self.table),
                 self.codes,
                 core_table(queries),
@@ -77,4 +77,8 @@ class Prototypes:
         else:
             cells = np.require(cells, requirements="A")
         codes = np.require(state["codes"], np.uint32, "A")
-        return cls(state["geometry"], Table(cells, columns), codes, state["rows"])
+        geometry = {
+            name: field if isinstance(field, str) else np.require(field, requirements="A")
+            for name, field in state["geometry"].items()
+        }
+        return cls(geometry, Table(cells, columns), codes, state["rows"])

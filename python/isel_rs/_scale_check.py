@@ -19,8 +19,7 @@ def column_spreads(table: Table) -> NDArray[np.float64]:
     n_rows, n_columns = table.values.shape
     with np.errstate(all="ignore"):
         if sparse.issparse(table.values):
-            mean = table.values.mean(axis=0)
-            variance: Any = table.values.power(2).mean(axis=0) - mean * mean
+            variance = _sparse_variances(table.values)
         else:
             step = max(1, n_rows // max(_LEAST_SAMPLED_ROWS, _SAMPLED_CELLS // n_columns))
             sample = table.values[::step].astype(np.float64)
@@ -30,6 +29,15 @@ def column_spreads(table: Table) -> NDArray[np.float64]:
             sample -= sample.sum(axis=0, where=present) / count
             variance = (sample * sample).sum(axis=0, where=present) / count
         return np.asarray(np.sqrt(np.fmax(variance, 0.0))).ravel()
+
+
+def _sparse_variances(matrix: Any) -> NDArray[Any]:
+    stored = matrix[:: max(1, matrix.nnz // _SAMPLED_CELLS)]
+    (n_rows, n_columns), columns = stored.shape, stored.indices
+    means = np.bincount(columns, stored.data, n_columns) / n_rows
+    squares = np.bincount(columns, (stored.data - means[columns]) ** 2, n_columns)
+    zeros = n_rows - np.bincount(columns, minlength=n_columns)
+    return np.asarray((squares + zeros * means * means) / n_rows)
 
 
 def warn_of_dominant_column(spreads: NDArray[np.float64], metric: str, columns: Columns) -> None:

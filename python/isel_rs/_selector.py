@@ -75,7 +75,7 @@ class Selector(OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
     classes_ : ndarray
         The labels seen.
     sampling_strategy_ : dict
-        For each class that `sampling_strategy` lets lose rows, the number that it kept.
+        For each class that was allowed to lose rows, the number that it kept.
     feature_weights_ : ndarray
         The weight of each column, with 0 for an identifier.
     scale_ : str or None
@@ -151,13 +151,14 @@ class Selector(OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
         self.sample_indices_: NDArray[np.intp] = rows
         self.reduction_: float = 1 - len(rows) / labels.n_rows
         self.classes_ = labels.classes
-        self.sampling_strategy_ = self._kept_by_class(training, selection)
+        self.sampling_strategy_ = _kept_by_class(labels, selection)
         self.feature_weights_ = training.weights
         self.scale_ = training.scale
         self.seed_: int = seed
         self.details_ = self._details(json.loads(selection.details_json()), labels)
         for name, value in self.details_.items():
-            vars(self).setdefault(f"{name}_", value)
+            if not hasattr(self, f"{name}_"):
+                setattr(self, f"{name}_", value)
         return training, selection
 
     def _method(self, labels: Labels, seed: int | None = None) -> _core.Method:
@@ -199,19 +200,6 @@ class Selector(OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
             )
         return [labels.code_of(label, "sampling_strategy") for label in listed]
 
-    def _kept_by_class(self, training: Training, selection: _core.Selection) -> dict[Any, int]:
-        labels, strategy = training.labels, self.sampling_strategy
-        every = set(range(len(labels.classes)))
-        if isinstance(strategy, str):
-            minority, majority = training.minority_and_majority()
-            by_word = {"all": every, "majority": {majority}, "not majority": every - {majority}}
-            codes = by_word.get(strategy, every - {minority})
-        else:
-            codes = set(self._listed_classes(labels))
-        counts = np.bincount(labels.codes[selection.indices()], minlength=len(every)).tolist()
-        names = labels.class_list()
-        return {names[code]: counts[code] for code in sorted(codes)}
-
     def _draw_seed(self) -> int:
         source = self.random_state
         if source is None:
@@ -235,6 +223,14 @@ class Selector(OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
         is_heterogeneous = not (precomputed or is_word(self.metric, "cosine"))
         tags.input_tags.allow_nan = tags.input_tags.string = is_heterogeneous
         return tags
+
+
+def _kept_by_class(labels: Labels, selection: _core.Selection) -> dict[Any, int]:
+    """How many rows each class kept, but for those that were protected as a whole."""
+    names = labels.class_list()
+    at_risk = labels.codes[selection.reasons() != _core.REASONS.index("protected")]
+    kept = np.bincount(labels.codes[selection.indices()], minlength=len(names)).tolist()
+    return {names[code]: kept[code] for code in np.flatnonzero(np.bincount(at_risk)).tolist()}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

@@ -1,6 +1,5 @@
 """Labelled rows held by the core, on which any number of selectors can run."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,16 +49,13 @@ class Training:
         spreads = column_spreads(X) if may_be_lopsided else None
         self.context = new_context(options.n_jobs)
         with self._naming_places(), reporting(options.progress) as report:
-            if report is not None:
-                report("preparing", 0, labels.n_rows)
             cells = core_table(X)
             del X  # a converted copy need not outlive the core's
             self._core = _core.Prepared(cells, labels.codes, settings, self.context, report)
-            if report is not None:
-                report("preparing", labels.n_rows, labels.n_rows)
 
-        self.weights = self._core.weights()
-        scale = json.loads(self._core.scale_json())
+        self.geometry = self._core.geometry()
+        self.weights: NDArray[np.float64] = self.geometry["weights"]
+        scale = self.geometry["scale"]
         self.scale: str | None = None if scale == "none" else scale
         if spreads is not None and self.scale is None:
             warn_of_dominant_column(spreads * self.weights, metric, self.columns)
@@ -83,9 +79,6 @@ class Training:
             found = self._core.representatives(selection, report)
         return np.where(found < 0, -1, self.labels.callers_rows(found))
 
-    def minority_and_majority(self) -> tuple[int, int]:
-        return self._core.minority_and_majority()
-
     def in_working_order(
         self, rows: NDArray[np.intp] | None
     ) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
@@ -96,8 +89,3 @@ class Training:
             wanted[rows] = True
             order = order[wanted[self.labels.callers_rows(order)]]
         return self.labels.callers_rows(order), self.labels.codes[order]
-
-    def geometry(self) -> dict[str, Any]:
-        """The fitted distance, as words and arrays."""
-        fields = json.loads(self._core.geometry_json())
-        return {name: np.array(v) if isinstance(v, list) else v for name, v in fields.items()}

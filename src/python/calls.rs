@@ -39,19 +39,24 @@ pub(super) fn available_cores() -> usize {
 }
 
 /// Runs `work` in the context's pool. An exception from a signal handler or from `report` cancels
-/// the work, and is raised once it has stopped.
+/// the work, and is raised once it has stopped. Progress is reported under `name` until the work
+/// opens a stage of its own.
 pub(super) fn watched<T: Send>(
     py: Python<'_>,
     context: &Context,
+    name: &'static str,
     report: Report,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    let tell = move |py: Python<'_>, Progress { stage, done, total }| {
+    let tell = move |py: Python<'_>, is_finished: bool| -> PyResult<()> {
         py.check_signals()?;
-        match &report {
-            Some(report) if !stage.is_empty() => report.call1(py, (stage, done, total)).map(drop),
-            _ => Ok(()),
-        }
+        let Some(report) = &report else { return Ok(()) };
+        let (stage, done, total) = match context.progress() {
+            Progress { stage: "", .. } => (name, 0, 1),
+            Progress { stage, done, total } => (stage, done, total),
+        };
+        report.call1(py, (stage, if is_finished { total } else { done }, total))?;
+        Ok(())
     };
     let result = py.detach(|| {
         thread::scope(|scope| -> PyResult<T> {
@@ -65,7 +70,7 @@ pub(super) fn watched<T: Send>(
                     // The work panicked, and the scope is about to pass that on.
                     Err(RecvTimeoutError::Disconnected) => return Err(Error::Cancelled.into()),
                     Err(RecvTimeoutError::Timeout) => {
-                        Python::try_attach(|py| tell(py, context.progress()))
+                        Python::try_attach(|py| tell(py, false))
                             .unwrap_or_else(|| Err(Error::Cancelled.into()))
                             .inspect_err(|_| context.cancel())?;
                     }
@@ -73,8 +78,6 @@ pub(super) fn watched<T: Send>(
             }
         })
     })?;
-    let last = context.progress();
-    let done = last.total;
-    tell(py, Progress { done, ..last })?;
+    tell(py, true)?;
     Ok(result)
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod errors;
+mod geometry;
 mod queries;
 mod selection;
 mod tables;

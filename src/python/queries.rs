@@ -4,6 +4,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use super::calls::{PyContext, Report, watched};
+use super::geometry::GeometryArrays;
 use super::parse;
 use super::tables::{Codes, Taken};
 use crate::{Found, Geometry, Result, Table};
@@ -46,7 +47,7 @@ pub(super) fn kneighbors<'py>(
     report: Report,
 ) -> PyResult<Neighbors<'py>> {
     let (py, context, k) = (context.py(), &context.get().0, neighbor_count(k)?);
-    let found = watched(py, context, report, || {
+    let found = watched(py, context, "searching", report, || {
         let geometry = fit(&table.0, labels, distance)?;
         crate::kneighbors(&geometry, table.0, queries.map(|q| q.0), k, context)
     })?;
@@ -62,7 +63,7 @@ pub(super) fn nearest_enemy<'py>(
     report: Report,
 ) -> PyResult<Neighbors<'py>> {
     let (py, context, labels) = (context.py(), &context.get().0, labels.0);
-    let found = watched(py, context, report, || {
+    let found = watched(py, context, "searching", report, || {
         let geometry = Geometry::fit(&table.0, Some(&labels), &parse(distance)?)?;
         crate::nearest_enemy(&geometry, table.0, &labels, context)
     })?;
@@ -79,7 +80,7 @@ pub(super) fn pairwise_distances<'py>(
     report: Report,
 ) -> PyResult<Matrix<'py, f64>> {
     let (py, context, table) = (context.py(), &context.get().0, table.0);
-    let distances = watched(py, context, report, || {
+    let distances = watched(py, context, "searching", report, || {
         let geometry = fit(&table, labels, distance)?;
         crate::pairwise_distances(&geometry, &table, other.map(|o| o.0).as_ref(), context)
     })?;
@@ -89,7 +90,7 @@ pub(super) fn pairwise_distances<'py>(
 /// Each query's winning class, and the classes of its voters.
 #[pyfunction]
 pub(super) fn classify<'py>(
-    geometry: &str,
+    geometry: GeometryArrays<'py>,
     prototypes: Taken,
     labels: Codes,
     queries: Taken,
@@ -98,8 +99,8 @@ pub(super) fn classify<'py>(
     report: Report,
 ) -> PyResult<(Bound<'py, PyArray1<u32>>, Matrix<'py, u32>)> {
     let (py, context, k) = (context.py(), &context.get().0, neighbor_count(k)?);
-    let (geometry, labels) = (parse(geometry)?, labels.0);
-    let votes = watched(py, context, report, || {
+    let (geometry, labels) = (geometry.into_geometry()?, labels.0);
+    let votes = watched(py, context, "searching", report, || {
         crate::classify(&geometry, prototypes.0, &labels, queries.0, k, context)
     })?;
     Ok((

@@ -2,22 +2,18 @@
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use serde::Serialize;
 
 use super::calls::{PyContext, Report, watched};
+use super::geometry::GeometryArrays;
 use super::parse;
 use super::tables::{Codes, Taken};
 use crate::select::by_name;
-use crate::{Context, Error, Options, Prepared, Result, Rules, Selection, Selector};
+use crate::{Context, Options, Prepared, Result, Rules, Selection, Selector};
 
 type Positions<'py> = Bound<'py, PyArray1<isize>>;
 
 fn positions<'py>(py: Python<'py>, rows: &[usize]) -> Positions<'py> {
     PyArray1::from_iter(py, rows.iter().map(|&row| row as isize))
-}
-
-fn to_json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| Error::Execution(error.to_string()))
 }
 
 /// A method with checked settings, seed and safeguards.
@@ -57,7 +53,7 @@ impl PyPrepared {
         report: Report,
     ) -> PyResult<Self> {
         let (options, context): (Options, _) = (parse(options)?, context.0.clone());
-        let prepared = watched(py, &context, report, || {
+        let prepared = watched(py, &context, "preparing", report, || {
             Prepared::new(table.0, &labels.0, &options, &context)
         })?;
         Ok(Self { prepared, context })
@@ -65,7 +61,7 @@ impl PyPrepared {
 
     fn select(&self, py: Python<'_>, method: &PyMethod, report: Report) -> PyResult<PySelection> {
         let select = || self.prepared.select(&*method.selector, &method.rules);
-        watched(py, &self.context, report, select).map(PySelection)
+        watched(py, &self.context, "selecting", report, select).map(PySelection)
     }
 
     /// -1 stands for a row whose class is gone.
@@ -76,7 +72,7 @@ impl PyPrepared {
         report: Report,
     ) -> PyResult<Positions<'py>> {
         let find = || self.prepared.representatives(&selection.0);
-        let found = watched(py, &self.context, report, find)?.into_iter();
+        let found = watched(py, &self.context, "explaining", report, find)?.into_iter();
         let rows = found.map(|row| row.map_or(-1, |row| row as isize));
         Ok(PyArray1::from_iter(py, rows))
     }
@@ -85,25 +81,8 @@ impl PyPrepared {
         PyArray1::from_slice(py, self.prepared.working_order())
     }
 
-    /// The codes of the smallest and the largest class.
-    fn minority_and_majority(&self) -> (u32, u32) {
-        let labels = self.prepared.labels();
-        (
-            labels.code(labels.minority()),
-            labels.code(labels.majority()),
-        )
-    }
-
-    fn weights<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        PyArray1::from_slice(py, &self.prepared.geometry().weights)
-    }
-
-    fn scale_json(&self) -> Result<String> {
-        to_json(&self.prepared.geometry().scale)
-    }
-
-    fn geometry_json(&self) -> Result<String> {
-        to_json(self.prepared.geometry())
+    fn geometry<'py>(&self, py: Python<'py>) -> GeometryArrays<'py> {
+        GeometryArrays::new(py, self.prepared.geometry())
     }
 }
 
@@ -126,7 +105,7 @@ impl PySelection {
         Some(PyArray1::from_slice(py, self.0.scores.as_ref()?))
     }
 
-    fn details_json(&self) -> Result<String> {
-        to_json(&self.0.details)
+    fn details_json(&self) -> String {
+        serde_json::Value::Object(self.0.details.clone()).to_string()
     }
 }

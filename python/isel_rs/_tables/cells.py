@@ -1,6 +1,7 @@
 """What a column holds, and its cells as the f64 values that the core compares."""
 
 import datetime as dt
+import sys
 from decimal import Decimal
 from hashlib import blake2b
 from numbers import Real
@@ -13,7 +14,7 @@ from isel_rs._tables.containers import Coded, Column, Plain
 
 Kind = Literal["number", "date", "nominal"]
 
-NUMBERS = (Real, Decimal)
+NUMBERS: tuple[type, ...] = (Real, Decimal)
 BOOLEANS = (bool, np.bool_)
 _TIMES = (dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
 _EXACT_INTEGERS = 2**53
@@ -35,10 +36,15 @@ def category_key(value: Any) -> float:
             return _time_in_seconds(value)
         if isinstance(value, np.generic):
             value = value.item()
-        if isinstance(value, NUMBERS) and abs(value) < 2**1023 and float(value) == value:
+        if _is_exact_number(value):
             return float(value)
     text = value if isinstance(value, bytes) else str(value).encode(errors="surrogatepass")
     return float(int.from_bytes(blake2b(text, digest_size=8).digest(), "little") >> 11)
+
+
+def _is_exact_number(value: Any) -> bool:
+    is_number = issubclass(type(value), NUMBERS)
+    return is_number and abs(value) <= sys.float_info.max and float(value) == value
 
 
 def _kind_of_type(cell_type: type) -> Kind:
@@ -142,7 +148,7 @@ def is_identifier(column: Column) -> bool:
 
 
 def _spread(by_code: list[float], column: Coded) -> NDArray[np.float64]:
-    return np.array([*by_code, np.nan])[column.codes]
+    return np.array([*by_code, np.nan], np.float64).take(column.codes)
 
 
 def _seconds(times: NDArray[Any]) -> NDArray[np.float64]:

@@ -69,7 +69,7 @@ def read_table(
         weights=weights,
     )
     search = find_identifiers and names is not None and weights is None
-    values = _convert(source, columns, infer=marked is None, find_identifiers=search)
+    values = _convert(source, columns, "X", infer=marked is None, find_identifiers=search)
     if columns.identifiers.all():
         return read_table(X, categorical_features, find_identifiers=False)
     if columns.identifiers.any():
@@ -88,7 +88,7 @@ def read_queries(X: Any, fitted: Columns, owner: str, name: str = "X") -> Table:
             "as input."
         )
     columns = replace(fitted, nominal=fitted.nominal.copy(), dates=np.zeros(n_columns, bool))
-    return Table(_convert(source, columns, infer=False, find_identifiers=False), fitted)
+    return Table(_convert(source, columns, name, infer=False, find_identifiers=False), fitted)
 
 
 def _names_differ(names: Sequence[Hashable], fitted: Sequence[Hashable]) -> str:
@@ -109,6 +109,7 @@ def _names_differ(names: Sequence[Hashable], fitted: Sequence[Hashable]) -> str:
 
 def _open(X: Any) -> tuple[Any, Sequence[Hashable] | None, int]:
     frame = None if sparse.issparse(X) else as_frame(X)
+    source: Any
     if frame is not None:
         source, names, shape = frame, frame.names, (frame.n_rows, len(frame.names))
     else:
@@ -141,7 +142,9 @@ def _not_a_table(array: Any) -> str:
     )
 
 
-def _convert(source: Any, columns: Columns, *, infer: bool, find_identifiers: bool) -> Any:
+def _convert(
+    source: Any, columns: Columns, name: str, *, infer: bool, find_identifiers: bool
+) -> Any:
     """The cells of `source`. What is found out about the columns is written to their masks."""
     if not isinstance(source, Frame):
         if source.dtype.kind == "c":
@@ -162,7 +165,7 @@ def _convert(source: Any, columns: Columns, *, infer: bool, find_identifiers: bo
         if columns.weights is not None and columns.weights[j] == 0:
             columns.nominal[j] = False
             continue
-        with _naming(columns, j):
+        with _naming(name, columns, j):
             column = source.column(j)
             if find_identifiers and cells.is_identifier(column):
                 columns.identifiers[j], columns.nominal[j] = True, False
@@ -178,14 +181,14 @@ def _convert(source: Any, columns: Columns, *, infer: bool, find_identifiers: bo
 
 
 @contextmanager
-def _naming(columns: Columns, column: int) -> Iterator[None]:
+def _naming(name: str, columns: Columns, column: int) -> Iterator[None]:
     try:
         yield
     except cells.CellError as error:
-        raise ValueError(f"In X, {columns.describe(column)} {error}.") from None
+        raise ValueError(f"In {name}, {columns.describe(column)} {error}.") from None
     except TypeError as error:
         raise TypeError(
-            f"In X, {columns.describe(column)} cannot be compared ({error}): each cell of the "
+            f"In {name}, {columns.describe(column)} cannot be compared ({error}): each cell of the "
             "argument must be a string, a number, a boolean or a date. Drop the column, or give "
             "it weight 0 in feature_weights."
         ) from error

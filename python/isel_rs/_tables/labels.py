@@ -1,5 +1,6 @@
 """The caller's y as class codes."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,7 +66,7 @@ class Labels:
     def code_of(self, label: Any, option: str) -> int:
         """The code of a label that the caller gave as (part of) `option`."""
         known = self.class_list()
-        if label not in known:
+        if not isinstance(label, Hashable) or label not in known:
             raise ValueError(
                 f"{option} names the class {label!r}, but the classes of y are "
                 f"{listing(known)}.{suggestion(label, known)}"
