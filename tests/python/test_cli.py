@@ -133,7 +133,7 @@ def test_no_method_means_the_automatic_choice_and_its_reason(run, folder, frame)
     selector = isel.AutoSelector(scale="minmax")
     result = run("select data.csv")
     assert result.out == lines_of(folder / "data.csv", kept_by(selector, frame))
-    assert selector.explanation_ in result.err
+    assert selector.reason_ in result.err
 
 
 def test_explain_gives_each_rows_fate_and_keeps_labels_as_text(run, frame):
@@ -186,6 +186,13 @@ def test_methods(run):
     listed = run("methods").out
     assert all(re.search(rf"^  {name}  ", listed, re.MULTILINE) for name in isel.selectors())
     assert "n_neighbors : int, default=3" in run("methods atisa-2").out
+
+
+def test_a_manual_prints_in_an_ascii_terminal(monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert main(["methods", "ssma"]) == 0
+    assert rb"Garc\xeda" in terminal.buffer.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import what is slow only when run, so that `--help` and a mistyped flag are answ
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import sys
@@ -28,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for subcommand in _SUBCOMMANDS:
         subcommand.add_parser(subparsers)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label or a Greek letter that the terminal's encoding lacks is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = parser.parse_args(arguments)
         with warnings.catch_warnings():

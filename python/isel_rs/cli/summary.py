@@ -41,5 +41,5 @@ def outcome(selector: Selector, y: pd.Series) -> str:
     table = aligned([("", "class", "rows", "kept", "share"), *rows], "<<>>>")
     kept = len(selector.sample_indices_)
     total = f"Kept {kept:,} of {count(len(y), 'row')} ({kept / len(y):.1%})."
-    why = getattr(selector, "explanation_", None)
+    why = getattr(selector, "reason_", None)
     return "\n".join([*([why] if why else []), "", table, "", total])
