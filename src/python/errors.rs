@@ -31,6 +31,7 @@ impl From<Error> for PyErr {
                     .to_string()
                     .replace("expected usize", "expected an integer that is not negative")
                     .replace("expected f64", "expected a finite number")
+                    .replace("`classes`", "or a list of classes")
                     .replace("unknown variant", "unknown value"),
             ),
             _ => PyValueError::new_err(error.to_string()),

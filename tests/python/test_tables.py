@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from isel_rs._tables import category_key, read_labels, read_queries, read_table
+from isel_rs._tables import category_key, read_labels, read_queries, read_table, take_rows
 
 NAN = np.nan
 COLUMNS = {
@@ -49,6 +49,7 @@ CONTAINERS = {
     "polars": lambda: pl.DataFrame(COLUMNS),
     "arrow": lambda: pa.table(COLUMNS),
     "arrow chunks": lambda: pa.concat_tables([pa.table(COLUMNS)[:1], pa.table(COLUMNS)[1:]]),
+    "arrow from polars": lambda: pa.table(pl.DataFrame(COLUMNS)),
     "arrow batch": lambda: pa.record_batch(COLUMNS),
     "lists": lambda: [list(row) for row in zip(*COLUMNS.values(), strict=True)],
     "objects": lambda: np.array(list(COLUMNS.values()), dtype=object).T,
@@ -70,6 +71,7 @@ def test_every_container_gives_the_same_cells(container):
         pl.DataFrame({"c": ["b", None, "a"]}, schema={"c": pl.Categorical}),
         pl.DataFrame({"c": ["b", None, "a"]}, schema={"c": pl.Enum(["z", "b", "a"])}),
         pa.table({"c": pa.array(["b", None, "a"]).dictionary_encode()}),
+        pa.table(pl.DataFrame({"c": ["b", None, "a"]}, schema={"c": pl.Categorical})),
         np.array([("b",), (None,), ("a",)], dtype=[("c", object)]),
     ],
 )
@@ -133,6 +135,23 @@ def test_weights_by_name_and_unreadable_columns_of_weight_zero():
         read_table(frame)
 
 
+def test_weights_follow_names_that_are_integers():
+    frame = pd.DataFrame({1: [1, 2], 2: [3, 4], 0: [5, 6]})
+    for weights in ({1: 7, 0: 3}, pd.Series([3, 7, 1])):
+        assert read_table(frame, feature_weights=weights).columns.weights.tolist() == [7, 1, 3]
+
+
+def test_arrow_views_and_extension_types():
+    table = pa.table(
+        {
+            "text": pa.array(["a", None, "b"], pa.string_view()),
+            "uuid": pa.array([b"x" * 16, b"y" * 16, b"x" * 16], pa.uuid()),
+        }
+    )
+    assert read_table(table).values[:, 1].tolist() == [text_key(c * 16) for c in "xyx"]
+    assert take_rows(table, np.array([1, 2])).equals(table[1:])
+
+
 AGES = pd.DataFrame({"age": [1, 2, 3], "town": ["a", "b", "c"]})
 
 
@@ -151,6 +170,7 @@ AGES = pd.DataFrame({"age": [1, 2, 3], "town": ["a", "b", "c"]})
         (AGES, {"categorical_features": "town"}, "a list"),
         (AGES, {"feature_weights": [1]}, "X has 2 columns"),
         (AGES, {"feature_weights": "learn"}, "select"),
+        ([[1], [2j]], {}, "row 1 holds 2j"),
         (np.ones((2, 2), complex), {}, "complex"),
     ],
 )

@@ -4,7 +4,7 @@ import datetime as dt
 import sys
 from decimal import Decimal
 from hashlib import blake2b
-from numbers import Real
+from numbers import Complex, Real
 from typing import Any, Literal
 
 import numpy as np
@@ -50,7 +50,7 @@ def _is_exact_number(value: Any) -> bool:
 def _kind_of_type(cell_type: type) -> Kind:
     if issubclass(cell_type, _TIMES):
         return "date"
-    is_number = issubclass(cell_type, NUMBERS) and not issubclass(cell_type, BOOLEANS)
+    is_number = issubclass(cell_type, Complex | Decimal) and not issubclass(cell_type, BOOLEANS)
     return "number" if is_number else "nominal"
 
 

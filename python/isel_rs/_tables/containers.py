@@ -141,12 +141,24 @@ def _from_pandas(series: Any) -> Column:
     return Coded(codes, distinct.tolist(), isinstance(dtype, pandas.CategoricalDtype))
 
 
+def without_views(arrow_type: Any) -> Any:
+    """Polars exports text as views, for which Arrow lacks most kernels."""
+    arrow = sys.modules["pyarrow"]
+    if arrow_type == arrow.string_view():
+        return arrow.large_string()
+    return arrow.large_binary() if arrow_type == arrow.binary_view() else arrow_type
+
+
 def _from_arrow(array: Any) -> Column:
     arrow = sys.modules["pyarrow"]
+    if isinstance(array.type, arrow.BaseExtensionType):
+        array = array.cast(array.type.storage_type)
     is_category = arrow.types.is_dictionary(array.type)
     if is_category:
         # Chunks may have dictionaries of their own, with repeats, nulls and unused entries.
-        array = array.cast(array.type.value_type)
+        values = without_views(array.type.value_type)
+        array = array.cast(arrow.dictionary(array.type.index_type, values)).cast(values)
+    array = array.cast(without_views(array.type))
     kind, types = array.type, arrow.types
     if types.is_nested(kind):
         raise TypeError(f"its type is {kind}")

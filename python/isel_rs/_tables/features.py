@@ -246,7 +246,10 @@ def _weights(
     if isinstance(option, Mapping):
         given, option = option, [1.0] * n_columns
         for key, weight in given.items():
-            option[_position(key, names, n_columns, "feature_weights")] = weight
+            if names is not None and names.count(key) == 1:  # a name, even if it is an integer
+                option[names.index(key)] = weight
+            else:
+                option[_position(key, names, n_columns, "feature_weights")] = weight
     try:
         weights = np.array(option, dtype=np.float64)
     except (TypeError, ValueError):
