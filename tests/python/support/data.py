@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import isel_rs as isel
+from isel_rs._tables import read_labels, read_table
 
 SHARED = Path(os.environ.get("ISEL_SHARED", Path(__file__).parents[4] / "shared"))
 
@@ -40,5 +41,7 @@ def shared_path(relative):
 
 @cache
 def uci(name):
-    """`(X, y)` as a data frame and a series, which the caller must not change."""
-    return isel.load(shared_path(f"data/uci/{name}.arff"))
+    """`(X, y, nominal)` as plain arrays, which the caller must not change."""
+    X, y = isel.load(shared_path(f"data/uci/{name}.arff"))
+    table = read_table(X, find_identifiers=False)
+    return table.values, read_labels(y).codes, table.columns.nominal

@@ -1,0 +1,278 @@
+"""What each method guarantees, checked on the core's selection without the safeguards.
+
+The reference supplies only notation (neighbours, votes, local sets) and, where a guarantee speaks
+of another method, that method.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+
+import isel_rs as isel
+from isel_rs.reference import editing, hit_miss
+from isel_rs.reference.evolution import Fitness
+from isel_rs.reference.fuzzy_rough import critical_values
+from isel_rs.reference.local_sets import coverage_minus_reach
+from isel_rs.reference.reconsistent import group
+from isel_rs.reference.training_set import TrainingSet, count_targets, members
+from support.catalogue import SELECTORS, parameters, raw_units, suitable_cases
+from support.strategies import Case
+
+pytestmark = raw_units
+
+INVARIANTS = {}
+
+
+@dataclass
+class Run:
+    case: Case
+    selector: object
+    T: TrainingSet
+
+    def selection(self, other=None, **changes):
+        """The selection as a mask in working order; `other` is a method given like settings."""
+        selector = clone(self.selector)
+        if other is not None:
+            settings = selector.get_params()
+            selector = other(**{k: settings[k] for k in other().get_params() if k in settings})
+        selector.set_params(**changes).fit(self.case.X, self.case.y)
+        return np.isin(self.T.positions, selector.sample_indices_)
+
+    def filtered(self):
+        return editing.enn(self.T, self.selector.n_neighbors)
+
+
+def invariant_of(*names):
+    return lambda check: INVARIANTS.update(dict.fromkeys(names, check))
+
+
+def within(A, B):
+    return not (A & ~B).any()
+
+
+def is_covered(T, S, A):
+    """Every row of A ∖ S has a member of S in its local set."""
+    return T.local_sets(A)[A & ~S][:, S].any(axis=1).all()
+
+
+@invariant_of("ENN")
+def _(T, S, run):
+    assert (T.correct(T.everything, run.selector.n_neighbors) == S).all()
+
+
+@invariant_of("RENN")
+def _(T, S, run):
+    assert within(S, T.correct(S, run.selector.n_neighbors) & run.filtered())
+
+
+@invariant_of("AllKNN")
+def _(T, S, run):
+    assert within(run.selection(n_neighbors=run.selector.n_neighbors + 1), S)
+    assert within(S, run.filtered() & editing.enn(T, 1))
+
+
+@invariant_of("MENN")
+def _(T, S, run):
+    radii = np.sort(T.d, axis=1)[:, min(run.selector.n_neighbors, T.n - 1) - 1]
+    assert ((T.enemy_distances(T.everything) > radii) == S).all()
+    assert within(S, run.selection(isel.AllKNN))
+
+
+@invariant_of("RNG")
+def _(T, S, run):
+    assert within(run.selection(order=1), run.selection(order=2))
+
+
+@invariant_of("MoCS")
+def _(T, S, run):
+    lists = T.neighbours(T.everything, run.selector.n_neighbors)
+    assert within(~S, count_targets(lists[T.y[lists] != T.y[:, None]], T.n) > 0)
+
+
+@invariant_of("TomekLinks")
+def _(T, S, run):
+    assert (~S).sum() % 2 == 0
+    assert within(editing.enn(T, 1), S)
+
+
+@invariant_of("NCR")
+def _(T, S, run):
+    C = T.protected(run.selector.protected_class)
+    assert within(C, S)
+    assert within(S & ~C, run.filtered())
+
+
+@invariant_of("LSSm")
+def _(T, S, run):
+    assert within(count_targets(T.nearest_enemies(T.everything)[0], T.n) == 0, S)
+
+
+@invariant_of("FRIS")
+def _(T, S, run):
+    alpha = critical_values(T, run.selector.t_norm, run.selector.aggregation)
+    assert S.all() or alpha[S].max(initial=-1) < alpha[~S].min()
+    assert run.selection(granularity=math.inf).all()
+
+
+@invariant_of("FRPS")
+def _(T, S, run):
+    alpha = critical_values(T, run.selector.t_norm, run.selector.aggregation)
+    assert T.correct(S).sum() >= T.correct(T.everything).sum()
+    assert (run.selection(isel.FRIS, granularity=float(alpha[S].max())) == S).all()
+
+
+@invariant_of("ATISA1", "ATISA2", "ATISA3", "ICF")
+def _(T, S, run):
+    assert within(S, run.filtered())
+    assert T.classes(S) == T.classes(run.filtered())
+    if type(run.selector).__name__ == "ICF":
+        assert not coverage_minus_reach(T.local_sets(S)).any()
+
+
+@invariant_of("ICIS", "IISDC")
+def _(T, S, run):
+    assert within(S, run.filtered())
+    assert is_covered(T, S, run.filtered())
+
+
+@invariant_of("CNN", "MCNN", "FCNN")
+def _(T, S, run):
+    assert T.is_consistent(S)
+    assert T.classes(S) == T.classes()
+
+
+@invariant_of("RNN")
+def _(T, S, run):
+    assert T.is_consistent(S)
+    assert within(S, run.selection(isel.CNN))
+
+
+@invariant_of("MSS")
+def _(T, S, run):
+    assert is_covered(T, S, T.everything)
+
+
+@invariant_of("POP")
+def _(T, S, run):
+    X, nominal = run.case.X, run.case.recipe.nominal
+    ranks = np.where(np.isnan(X), np.nan, (X[:, None] > X).sum(axis=1) ** 2)
+    given_order = clone(run.selector).set_params(row_order="given")
+    before = given_order.fit(X, run.case.y).sample_indices_
+    assert np.array_equal(before, given_order.fit(ranks, run.case.y).sample_indices_)
+    for column in T.cells.T[[a for a in T.geometry.in_use if not nominal[a]]]:
+        assert {np.nanmin(column), np.nanmax(column)} <= set(column[S])
+
+
+@invariant_of("Reconsistent")
+def _(T, S, run):
+    assert T.classes(S) == T.classes()
+    assert within(~S, np.any([group(T, i) for i in range(T.n)], axis=0))
+
+
+@invariant_of("OSS")
+def _(T, S, run):
+    assert within(T.protected(run.selector.protected_class), S)
+
+
+@invariant_of("IB3")
+def _(T, S, run):
+    # Records are not visible. With bounds this wide no member is accepted or dropped, so the purge
+    # must spare them all, and the first row of each class is among them.
+    never_dropping = run.selection(z_accept=100.0, z_drop=100.0)
+    assert T.classes(never_dropping) == T.classes()
+
+
+@invariant_of("DROP3")
+def _(T, S, run):
+    k, F = run.selector.n_neighbors, run.filtered()
+    assert within(S, F)
+    assert T.correct(S, k).sum() >= T.correct(F, k).sum()
+
+
+@invariant_of("HMNEI")
+def _(T, S, run):
+    first = hit_miss.hmn_pass(T, T.everything, run.selector.epsilon)
+    assert within(S, first)
+    assert T.correct(S).sum() >= T.correct(first).sum()
+    assert run.selector.epsilon == 0 or np.add(*hit_miss.degrees(T, T.everything))[S].all()
+
+
+@invariant_of("CCIS")
+def _(T, S, run):
+    assert hit_miss.degrees(T, T.everything)[0][S].all()
+
+
+@invariant_of("CPruner")
+def _(T, S, run):
+    # Its guarantee holds just after each removal, so at the end it holds for the last: that row
+    # was noisy, and so not k-correct, or else it and the rows that it covered still are.
+    k = run.selector.n_neighbors
+
+    def could_be_last(p):
+        before = S | T.subset([p])
+        covered = S & T.of_class(T.y[p]) & (T.neighbours(before, k) == p).any(axis=1)
+        return T.correct(S, k)[covered].all() if T.is_correct(p, S, k) else covered.sum() < k
+
+    assert S.all() or any(map(could_be_last, members(~S)))
+
+
+@invariant_of("LSBo")
+def _(T, S, run):
+    assert within(S, editing.lssm(T))
+    assert is_covered(T, S, editing.lssm(T))
+
+
+@invariant_of("RMHC")
+def _(T, S, run):
+    k, longer = run.selector.n_neighbors, run.selection(n_evaluations=300)
+    assert S.sum() == longer.sum() == max(1, math.floor(run.selector.fraction * T.n))
+    assert T.correct(longer, k).sum() >= T.correct(S, k).sum()
+
+
+@invariant_of("GGA", "CHC", "SSMA")
+def _(T, S, run):
+    evaluate = Fitness(T, run.selector.n_neighbors, run.selector.alpha)
+    assert evaluate(run.selection(n_evaluations=300)).fitness >= evaluate(S).fitness
+
+
+@invariant_of("RandomSelector")
+def _(T, S, run):
+    size, counts = run.selector.size, np.bincount(T.y[S], minlength=T.y.max() + 1)
+    if isinstance(size, dict):
+        for label, c in T.class_numbers.items():
+            assert counts[c] == min(size.get(label, T.n), T.of_class(c).sum())
+    else:
+        assert (
+            abs(S.sum() - (min(size, T.n) if isinstance(size, int) else max(1, size * T.n))) <= 0.5
+        )
+        assert counts.all() or S.sum() < len(counts)
+
+
+@invariant_of("Chain")
+def _(T, S, run):
+    assert within(S, run.selection(selectors=run.selector.selectors[:1]))
+
+
+@invariant_of("BudgetSelector")
+def _(T, S, run):
+    size = max(len(T.classes()), T.n // 3)
+    assert run.selection(size=size).sum() == size
+
+
+TESTED_ON_THEIR_OWN = {"AutoSelector"}
+"""It returns another selector's rows, and guarantees nothing more of them."""
+
+
+@pytest.mark.parametrize("name", [name for name in SELECTORS if name not in TESTED_ON_THEIR_OWN])
+@given(data=st.data())
+def test_invariant(name, data):
+    case = data.draw(suitable_cases(name))
+    own = {} if name == "BudgetSelector" else data.draw(parameters(name))
+    selector = SELECTORS[name](**own, **case.options, min_per_class=0)
+    run = Run(case, selector, TrainingSet.fit(case.X, case.y.tolist(), **case.reference_options))
+    INVARIANTS[name](run.T, run.selection(), run)
