@@ -83,9 +83,24 @@ impl<'a> Panel<'a> {
         }
         let add = |sum: f64, term: f64| sum + term;
         match points.metric {
-            Metric::Manhattan => self.fold::<false>(row, ranks, add),
+            Metric::Manhattan => self.fold::<false>(points.row(row), ranks, add),
             Metric::Cosine => self.cosines(row, ranks),
-            _ => self.fold::<true>(row, ranks, add),
+            _ => self.fold::<true>(points.row(row), ranks, add),
+        }
+    }
+
+    /// [`Self::ranks_from`] for any point, in the units of [`Points::row`].
+    pub fn ranks_from_point(&self, point: &[f64], ranks: &mut Vec<Rank>) {
+        let (point, add) = (Cells::Dense(point), |sum: f64, term: f64| sum + term);
+        match self.points.metric {
+            Metric::Manhattan if self.width > 0 => self.fold::<false>(point, ranks, add),
+            Metric::Euclidean | Metric::Hvdm if self.width > 0 => {
+                self.fold::<true>(point, ranks, add)
+            }
+            _ => {
+                ranks.clear();
+                ranks.extend(self.rows.iter().map(|&row| self.points.rank_to(point, row)));
+            }
         }
     }
 
@@ -94,7 +109,7 @@ impl<'a> Panel<'a> {
     pub fn largest_deltas_from(&self, row: Row, largest: &mut Vec<Rank>) {
         let larger = |a: f64, b: f64| if b > a { b } else { a };
         if self.width > 0 {
-            return self.fold::<true>(row, largest, larger);
+            return self.fold::<true>(self.points.row(row), largest, larger);
         }
         largest.clear();
         largest.extend(self.rows.iter().map(|&other| {
@@ -107,7 +122,7 @@ impl<'a> Panel<'a> {
 
     fn fold<const SQUARED: bool>(
         &self,
-        row: Row,
+        point: Cells<'_>,
         out: &mut Vec<Rank>,
         combine: impl Fn(f64, f64) -> f64 + Copy,
     ) {
@@ -115,7 +130,7 @@ impl<'a> Panel<'a> {
         let power = |t: f64| if SQUARED { t * t } else { t.abs() };
         if let Some(factors) = self.points.plain_factors.as_deref() {
             return self.by_strip(
-                row,
+                point,
                 out,
                 #[inline(always)]
                 |sums, a, x, strip| {
@@ -125,7 +140,7 @@ impl<'a> Panel<'a> {
             );
         }
         self.by_strip(
-            row,
+            point,
             out,
             #[inline(always)]
             |sums, a, x, strip| match columns[a] {
@@ -153,7 +168,7 @@ impl<'a> Panel<'a> {
 
     fn cosines(&self, row: Row, ranks: &mut Vec<Rank>) {
         self.by_strip(
-            row,
+            self.points.row(row),
             ranks,
             #[inline(always)]
             |sums, _, x, strip| update(sums, strip, |sum, y| sum + x * y),
@@ -167,11 +182,11 @@ impl<'a> Panel<'a> {
     #[inline(always)]
     fn by_strip(
         &self,
-        row: Row,
+        point: Cells<'_>,
         out: &mut Vec<Rank>,
         step: impl Fn(&mut [f64; GROUP], usize, f64, &Strip),
     ) {
-        let Cells::Dense(cells) = self.points.row(row) else {
+        let Cells::Dense(cells) = point else {
             return;
         };
         out.resize(self.rows.len().next_multiple_of(GROUP), Rank::ZERO);

@@ -1,9 +1,9 @@
 use serde::Deserialize;
 
 use crate::Result;
-use crate::data::Row;
-use crate::neighbors::{Engine, Neighbor};
+use crate::neighbors::Neighbor;
 use crate::select::{Outcome, Reason, Selector, Task};
+use crate::structures::Contenders;
 
 /// Modified CNN (Devi and Murty, 2002): adds, in rounds, a representative of each class among the
 /// rows that are still misclassified.
@@ -30,59 +30,37 @@ impl Selector for Mcnn {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let (engine, labels) = (task.search.engine()?, task.labels());
         let mut outcome = Outcome::new(vec![Reason::Redundant; task.n_rows()]);
-        let (panel, mut ranks) = (engine.panel(task.rows()), Vec::new());
+        let (everyone, mut ranks) = (engine.panel(task.rows()), Vec::new());
+        let mut wrong = Contenders::new(engine, task.rows());
         let mut nearest = vec![Neighbor::NONE; task.n_rows()];
-        let mut wrong = task.rows().to_vec();
         let mut rounds = Vec::new();
+        let (stage, mut fewest_wrong) =
+            (task.context().stage("rounds", task.n_rows()), task.n_rows());
         for round in 0u32.. {
-            if wrong.is_empty() {
+            let newcomers = wrong.settle()?;
+            if newcomers.is_empty() {
                 break;
             }
-            let mut groups = labels.by_class(&wrong);
-            groups.retain(|rows| !rows.is_empty());
-            for row in settle(engine, groups)? {
-                outcome.mark(&[row], Reason::Selected);
-                rounds.push((row, f64::from(round)));
-                panel.ranks_from(row, &mut ranks);
-                for (known, &rank) in nearest.iter_mut().zip(&ranks) {
-                    *known = Neighbor { rank, row }.min(*known);
+            outcome.mark(&newcomers, Reason::Selected);
+            for member in newcomers {
+                rounds.push((member, f64::from(round)));
+                wrong.set(member, false);
+                everyone.ranks_from(member, &mut ranks);
+                for ((row, known), &rank) in (0..).zip(&mut nearest).zip(&ranks) {
+                    let offer = Neighbor { rank, row: member };
+                    if offer < *known && !outcome.reasons[row as usize].is_kept() {
+                        *known = offer;
+                        wrong.set(row, labels.of(member) != labels.of(row));
+                    }
                 }
+                stage.advance(fewest_wrong.saturating_sub(wrong.len()))?;
+                fewest_wrong = fewest_wrong.min(wrong.len());
             }
-            wrong = task.rows().to_vec();
-            wrong.retain(|&row| {
-                !outcome.reasons[row as usize].is_kept()
-                    && labels.of(nearest[row as usize].row) != labels.of(row)
-            });
         }
         Ok(outcome.with_scores(rounds))
     }
 
     fn condenses(&self) -> bool {
         true
-    }
-}
-
-fn settle(engine: &Engine, mut groups: Vec<Vec<Row>>) -> Result<Vec<Row>> {
-    loop {
-        let chosen = crate::structures::representatives(engine, &groups)?;
-        let mut deleted = false;
-        for (rows, &own) in groups.iter_mut().zip(&chosen) {
-            let before = rows.len();
-            rows.retain(|&i| {
-                i == own
-                    || chosen
-                        .iter()
-                        .map(|&row| Neighbor {
-                            rank: engine.points().rank(i, row),
-                            row,
-                        })
-                        .min()
-                        .is_some_and(|n| n.row == own)
-            });
-            deleted |= rows.len() < before;
-        }
-        if !deleted {
-            return Ok(chosen);
-        }
     }
 }

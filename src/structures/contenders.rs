@@ -1,0 +1,186 @@
+//! MCNN's working set: the misclassified rows, from which each round's representatives come.
+
+use super::representatives;
+use super::running_mean::{Cuts, RunningMean};
+use crate::Result;
+use crate::data::Row;
+use crate::distance::{Panel, Rank};
+use crate::neighbors::{Engine, Neighbor, Search};
+
+/// A set of rows that changes little from round to round.
+pub(crate) struct Contenders<'a> {
+    engine: &'a Engine,
+    cuts: Option<Cuts<'a>>,
+    classes: Vec<Side<'a>>,
+    /// Indexed by row: its place in its class's panel.
+    places: Vec<Option<u32>>,
+    len: usize,
+}
+
+/// The set's rows of one class.
+struct Side<'a> {
+    panel: Panel<'a>,
+
+    mean: Option<RunningMean>,
+}
+
+/// What is left of one class during a round.
+struct Remnant<'s, 'a> {
+    panel: &'s Panel<'a>,
+    mean: Option<RunningMean>,
+    /// The places in the panel that are left.
+    left: Vec<u32>,
+    representative: Row,
+    /// Indexed by place: the rank to the representative.
+    own_ranks: Vec<Rank>,
+    has_shrunk: bool,
+    has_moved: bool,
+}
+
+impl<'a> Contenders<'a> {
+    pub fn new(engine: &'a Engine, rows: &[Row]) -> Self {
+        let (points, labels) = (engine.points(), engine.labels());
+        let cuts = Cuts::new(points);
+        let empty = |_| Side {
+            panel: engine.panel(&[]),
+            mean: cuts.as_ref().map(RunningMean::new),
+        };
+        let classes = (0..labels.n_classes()).map(empty).collect();
+        let mut set = Self {
+            engine,
+            cuts,
+            classes,
+            places: vec![None; labels.n_rows()],
+            len: 0,
+        };
+        rows.iter().for_each(|&row| set.set(row, true));
+        set
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Puts a row in the set, or takes it out.
+    pub fn set(&mut self, row: Row, inside: bool) {
+        let side = &mut self.classes[self.engine.labels().of(row) as usize];
+        match (self.places[row as usize], inside) {
+            (None, true) => {
+                self.places[row as usize] = Some(side.panel.rows().len() as u32);
+                side.panel.push(row);
+                self.len += 1;
+            }
+            (Some(place), false) => {
+                side.panel.swap_remove(place as usize);
+                if let Some(&moved) = side.panel.rows().get(place as usize) {
+                    self.places[moved as usize] = Some(place);
+                }
+                self.places[row as usize] = None;
+                self.len -= 1;
+            }
+            _ => return,
+        }
+        if let (Some(mean), Some(cuts)) = (&mut side.mean, &self.cuts) {
+            mean.add(cuts, row, if inside { 1.0 } else { -1.0 });
+        }
+    }
+
+    /// Takes a representative of each class present, sets aside the rows that these misclassify,
+    /// and repeats until there are none. Returns the last representatives.
+    pub fn settle(&self) -> Result<Vec<Row>> {
+        let present = self
+            .classes
+            .iter()
+            .filter(|side| !side.panel.rows().is_empty());
+        let mut remnants: Vec<Remnant<'_, 'a>> = present.map(Remnant::whole).collect();
+        let mut ranks = Vec::new();
+        loop {
+            for remnant in &mut remnants {
+                remnant.elect(self.engine, &mut ranks)?;
+            }
+            let elected: Vec<_> = remnants
+                .iter()
+                .map(|r| (r.representative, r.has_moved))
+                .collect();
+            for remnant in &mut remnants {
+                self.engine.context().check()?;
+                for &(rival, has_moved) in &elected {
+                    if rival != remnant.representative && (has_moved || remnant.has_moved) {
+                        remnant.yield_to(rival, self.cuts.as_ref(), &mut ranks);
+                    }
+                }
+            }
+            if !remnants.iter().any(|remnant| remnant.has_shrunk) {
+                return Ok(elected.iter().map(|&(row, _)| row).collect());
+            }
+        }
+    }
+}
+
+impl<'s, 'a> Remnant<'s, 'a> {
+    fn whole(side: &'s Side<'a>) -> Self {
+        Self {
+            panel: &side.panel,
+            mean: side.mean.clone(),
+            left: (0..side.panel.rows().len() as u32).collect(),
+            representative: Row::MAX,
+            own_ranks: Vec::new(),
+            has_shrunk: true,
+            has_moved: true,
+        }
+    }
+
+    /// Brings the representative up to date.
+    fn elect(&mut self, engine: &Engine, ranks: &mut Vec<Rank>) -> Result<()> {
+        self.has_moved = false;
+        if !std::mem::take(&mut self.has_shrunk) {
+            return Ok(());
+        }
+        let rows = self.panel.rows();
+        let elected = match &self.mean {
+            Some(mean) if self.left.len() > 2 => {
+                self.panel
+                    .ranks_from_point(&mean.of(self.left.len()), ranks);
+                let offers = self.left.iter().map(|&at| Neighbor {
+                    rank: ranks[at as usize],
+                    row: rows[at as usize],
+                });
+                offers
+                    .min()
+                    .map_or(self.representative, |nearest| nearest.row)
+            }
+            _ => {
+                let mut left: Vec<Row> = self.left.iter().map(|&at| rows[at as usize]).collect();
+                left.sort_unstable();
+                representatives(engine, &[left])?[0]
+            }
+        };
+        if elected != self.representative {
+            (self.representative, self.has_moved) = (elected, true);
+            self.panel.ranks_from(elected, &mut self.own_ranks);
+        }
+        Ok(())
+    }
+
+    /// Sets aside the rows that are nearer to another class's representative.
+    fn yield_to(&mut self, rival: Row, cuts: Option<&Cuts<'_>>, ranks: &mut Vec<Rank>) {
+        self.panel.ranks_from(rival, ranks);
+        let (rows, own) = (self.panel.rows(), self.representative);
+        // Swapping, where a filter would branch unpredictably.
+        let mut staying = 0;
+        for next in 0..self.left.len() {
+            let at = self.left[next] as usize;
+            let (to_own, to_rival) = (self.own_ranks[at], ranks[at]);
+            let stays =
+                (to_own < to_rival) | ((to_own == to_rival) & (own < rival)) | (rows[at] == own);
+            self.left.swap(staying, next);
+            staying += usize::from(stays);
+        }
+        for at in self.left.drain(staying..) {
+            if let (Some(mean), Some(cuts)) = (&mut self.mean, cuts) {
+                mean.add(cuts, rows[at as usize], -1.0);
+            }
+            self.has_shrunk = true;
+        }
+    }
+}
