@@ -59,6 +59,16 @@ impl<'a> Cells<'a> {
         }
     }
 
+    /// Whether two rows of one matrix hold the same values, and miss the same ones.
+    pub fn same_as(self, other: Self) -> bool {
+        let same_columns = match (self, other) {
+            (Self::Sparse(a, _), Self::Sparse(b, _)) => a == b,
+            _ => true,
+        };
+        let mut pairs = self.values().iter().zip(other.values());
+        same_columns && pairs.all(|(x, y)| x == y || (x.is_nan() && y.is_nan()))
+    }
+
     /// The stored values.
     #[inline]
     pub fn values(self) -> &'a [f64] {

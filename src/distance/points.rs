@@ -128,6 +128,11 @@ impl Points {
         self.plain_factors.is_some()
     }
 
+    /// Whether a mean of rows is itself a point, measured as rows are.
+    pub fn has_coordinates(&self) -> bool {
+        self.is_plain() && self.metric() != Metric::Cosine
+    }
+
     /// A row's cells in use, unscaled except under cosine.
     #[inline]
     pub fn row(&self, row: Row) -> Cells<'_> {

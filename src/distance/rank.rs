@@ -27,6 +27,19 @@ impl Rank {
         }
     }
 
+    /// If this is the rank from a to b, every row at a rank below the result from a is strictly
+    /// nearer to a than to b, rounding included. It is 0 where the metric promises nothing.
+    pub(crate) fn safe_half(self, metric: Metric) -> Self {
+        let (share, noise) = match metric {
+            Metric::Euclidean => (0.25, 1e-290),
+            Metric::Manhattan => (0.5, 1e-290),
+            // This is half the square of the chord, and its error is not relative.
+            Metric::Cosine => (0.25, 1e-7),
+            Metric::Hvdm | Metric::Precomputed => return Self::ZERO,
+        };
+        Self((self.0 * share * (1.0 - 1e-7) - noise).max(0.0))
+    }
+
     /// The square of the true distance.
     #[inline]
     pub fn squared(self, metric: Metric) -> f64 {

@@ -6,6 +6,7 @@
 mod collect;
 mod counts;
 mod descent;
+mod central;
 mod engine;
 mod growth;
 mod index;

@@ -79,6 +79,18 @@ pub trait Search: Sync {
         admit: &mut Admit<'_>,
     ) -> Result<Vec<Row>>;
 
+    /// The most central row of each group, whose rows are ascending: the first of one or two, else
+    /// the nearest to their mean or, without coordinates, their medoid. The first wins a tie.
+    fn representatives(&self, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
+        super::central::representatives(self.engine()?, groups)
+    }
+
+    /// Whether two rows are known to hold the same cells. Saying no is always right, only slower.
+    fn are_twins(&self, a: Row, b: Row) -> bool {
+        self.engine()
+            .is_ok_and(|engine| engine.points().row(a).same_as(engine.points().row(b)))
+    }
+
     /// The rows themselves, for the methods that need them in this process.
     fn engine(&self) -> Result<&Engine>;
 }

@@ -1,6 +1,5 @@
 //! MCNN's working set: the misclassified rows, from which each round's representatives come.
 
-use super::representatives;
 use super::running_mean::{Cuts, RunningMean};
 use crate::Result;
 use crate::data::Row;
@@ -152,7 +151,7 @@ impl<'s, 'a> Remnant<'s, 'a> {
             _ => {
                 let mut left: Vec<Row> = self.left.iter().map(|&at| rows[at as usize]).collect();
                 left.sort_unstable();
-                representatives(engine, &[left])?[0]
+                engine.representatives(&[left])?[0]
             }
         };
         if elected != self.representative {

@@ -2,14 +2,12 @@
 
 mod absorb;
 mod associates;
-mod central;
 mod centroid_groups;
 mod contenders;
 pub(crate) mod fuzzy_rough;
 mod hit_miss;
 mod local_sets;
 mod one_sided;
-mod pending;
 mod relative_graph;
 mod running_mean;
 pub(crate) mod subsets;
@@ -17,7 +15,6 @@ mod twins;
 
 pub(crate) use absorb::absorb;
 pub(crate) use associates::{Associates, NEVER, Shown, Turn, last_turn_with};
-pub(crate) use central::representatives;
 pub(crate) use centroid_groups::CentroidGroups;
 pub(crate) use contenders::Contenders;
 pub(crate) use hit_miss::{Degree, HitMiss, membership, redirect};

@@ -1,3 +1,4 @@
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
@@ -30,25 +31,30 @@ pub struct Fcnn {}
 
 impl Selector for Fcnn {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
-        let (search, labels) = (task.search, task.labels());
-        let mut newcomers =
-            crate::structures::representatives(search.engine()?, &labels.by_class(task.rows()))?;
-        let mut outcome = Outcome::new(vec![Reason::Redundant; task.n_rows()]);
-        let mut rounds = Vec::new();
-        let mut cells = Assignment::new(task);
-        for round in 0u32.. {
-            if newcomers.is_empty() {
-                break;
+        let mut newcomers = task
+            .search
+            .representatives(&task.labels().by_class(task.rows()))?;
+        let mut assignment = Assignment::new(task);
+        while !newcomers.is_empty() {
+            assignment.admit(&newcomers)?;
+            newcomers = assignment.nominees();
+            if newcomers.iter().all(|&row| assignment.is_shadow(row)) {
+                assignment.skip_shadows();
+                newcomers = assignment.nominees();
             }
-            outcome.mark(&newcomers, Reason::Selected);
-            rounds.extend(newcomers.iter().map(|&row| (row, f64::from(round))));
-            cells
-                .outside
-                .retain(|&(row, _)| !outcome.reasons[row as usize].is_kept());
-            cells.admit(&newcomers)?;
-            newcomers = cells.nominees();
         }
-        Ok(outcome.with_scores(rounds))
+        let judge = |round: &f64| {
+            if round.is_nan() {
+                Reason::Redundant
+            } else {
+                Reason::Selected
+            }
+        };
+        let outcome = Outcome::new(assignment.rounds.iter().map(judge).collect());
+        Ok(Outcome {
+            scores: Some(assignment.rounds),
+            ..outcome
+        })
     }
 
     fn condenses(&self) -> bool {
@@ -56,38 +62,58 @@ impl Selector for Fcnn {
     }
 }
 
-/// The rows outside the subset, each assigned to its nearest member.
+/// The subset, and the rows outside it, each assigned to its nearest member.
 struct Assignment<'a> {
     search: &'a dyn Search,
-    outside: Vec<(Row, Neighbor)>,
+    outside: Vec<Row>,
+    /// Indexed by row: its nearest member, while it is outside.
+    nearest: Vec<Neighbor>,
+    /// Indexed by row: the round in which it joined, or NaN.
+    rounds: Vec<f64>,
+    next_round: usize,
 }
 
 impl<'a> Assignment<'a> {
     fn new(task: &Task<'a>) -> Self {
-        let outside = task
-            .rows()
-            .iter()
-            .map(|&row| (row, Neighbor::NONE))
-            .collect();
         Self {
             search: task.search,
-            outside,
+            outside: task.rows().to_vec(),
+            nearest: vec![Neighbor::NONE; task.n_rows()],
+            rounds: vec![f64::NAN; task.n_rows()],
+            next_round: 0,
         }
     }
 
-    /// Reassigns the rows that are nearer to one of the new members.
+    /// Adds members, each so many rounds from now.
+    fn join(&mut self, rows: impl Iterator<Item = (usize, Row)>) {
+        let now = self.next_round;
+        for (delay, row) in rows {
+            self.rounds[row as usize] = (now + delay) as f64;
+            self.next_round = self.next_round.max(now + delay + 1);
+        }
+        self.outside
+            .retain(|&row| self.rounds[row as usize].is_nan());
+    }
+
+    /// Adds one round's members, and reassigns the rows that are nearer to one of them.
     fn admit(&mut self, newcomers: &[Row]) -> Result<()> {
+        self.join(newcomers.iter().map(|&row| (0, row)));
         let safe = self.safe_radii(newcomers)?;
-        let at_risk = |member: &Neighbor| {
+        let at_risk = |&row: &Row| {
+            let member = self.nearest[row as usize];
             safe.get(member.row as usize)
                 .is_none_or(|&radius| member.rank >= radius)
         };
-        let (queries, members): (Vec<Row>, Vec<&mut Neighbor>) = (self.outside.iter_mut())
-            .filter(|(_, member)| at_risk(member))
-            .map(|(row, member)| (*row, member))
-            .unzip();
+        let queries: Vec<Row> = self
+            .outside
+            .par_iter()
+            .with_min_len(4096)
+            .copied()
+            .filter(at_risk)
+            .collect();
         let found = self.search.nearest(&queries, newcomers, 1, Side::Any)?;
-        for (at, member) in members.into_iter().enumerate() {
+        for (at, &row) in queries.iter().enumerate() {
+            let member = &mut self.nearest[row as usize];
             *member = found.first(at).min(*member);
         }
         Ok(())
@@ -95,13 +121,13 @@ impl<'a> Assignment<'a> {
 
     /// Indexed by member: a rank within which it keeps its rows. Empty if none can be given.
     fn safe_radii(&self, newcomers: &[Row]) -> Result<Vec<Rank>> {
-        let (metric, n_rows) = (self.search.metric(), self.search.labels().n_rows());
-        if Rank::INFINITY.safe_half(metric) == Rank::ZERO {
+        let (metric, n_rows) = (self.search.metric(), self.nearest.len());
+        if self.next_round == 1 || Rank::INFINITY.safe_half(metric) == Rank::ZERO {
             return Ok(Vec::new());
         }
         let mut has_rows = vec![false; n_rows];
-        for (_, member) in self.outside.iter().filter(|(_, member)| member.is_some()) {
-            has_rows[member.row as usize] = true;
+        for &row in &self.outside {
+            has_rows[self.nearest[row as usize].row as usize] = true;
         }
         let members: Vec<Row> = (0..n_rows as Row)
             .filter(|&row| has_rows[row as usize])
@@ -114,18 +140,47 @@ impl<'a> Assignment<'a> {
         Ok(radii)
     }
 
+    /// The rows that are assigned to an enemy: each as its neighbour, after that member.
+    fn misclassified(&self) -> impl Iterator<Item = (Row, Neighbor)> {
+        let labels = self.search.labels();
+        self.outside.iter().filter_map(move |&row| {
+            let member = self.nearest[row as usize];
+            (labels.of(row) != labels.of(member.row))
+                .then_some((member.row, Neighbor { row, ..member }))
+        })
+    }
+
     /// The nearest enemy among each member's rows.
     fn nominees(&self) -> Vec<Row> {
-        let labels = self.search.labels();
         let mut nominees = FxHashMap::default();
-        for &(row, member) in &self.outside {
-            if labels.of(row) != labels.of(member.row) {
-                let nominee = nominees.entry(member.row).or_insert(Neighbor::NONE);
-                *nominee = Neighbor { row, ..member }.min(*nominee);
-            }
+        for (member, enemy) in self.misclassified() {
+            let nominee = nominees.entry(member).or_insert(enemy);
+            *nominee = enemy.min(*nominee);
         }
         let mut rows: Vec<Row> = nominees.values().map(|nominee| nominee.row).collect();
         rows.sort_unstable();
         rows
+    }
+
+    /// Whether a row is a later twin of its member, so that no row would ever be assigned to it.
+    fn is_shadow(&self, row: Row) -> bool {
+        let member = self.nearest[row as usize].row;
+        member < row && self.search.are_twins(member, row)
+    }
+
+    /// Takes at once all the coming rounds that add only shadows. Duplicates with conflicting
+    /// labels would otherwise cost a round each.
+    fn skip_shadows(&mut self) {
+        let mut enemies: Vec<_> = self.misclassified().collect();
+        enemies.par_sort_unstable();
+        let queues = || {
+            enemies
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|queue| queue.iter().map(|(_, enemy)| enemy.row))
+        };
+        let first_other =
+            queues().filter_map(|mut queue| queue.position(|row| !self.is_shadow(row)));
+        let n_rounds = first_other.min().unwrap_or(usize::MAX);
+        self.join(queues().flat_map(|queue| queue.take(n_rounds).enumerate()));
     }
 }

@@ -5,22 +5,23 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rayon::prelude::*;
 
+use super::{Engine, Neighbor, Search};
 use crate::data::{Cells, ExactSum, Row};
 use crate::distance::{Points, Rank};
-use crate::neighbors::{Engine, Neighbor, Search};
-use crate::{Metric, Result};
+
+use crate::{Error, Metric, Result};
 
 /// Far above the relative rounding error of any distance, or sum of distances.
 const SLACK: f64 = 1e-6;
 /// Far above any distance that underflow can distort.
 const TINY: f64 = 1e-140;
 
-/// The representative of each group of rows. Each is ascending, and not empty.
-pub(crate) fn representatives(engine: &Engine, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
+pub(super) fn representatives(engine: &Engine, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
     let choose = |rows: &Vec<Row>| {
         engine.context().check()?;
         match rows.len() {
-            0..=2 => Ok(rows[0]),
+            0 => Err(Error::Malformed("group: it has no rows")),
+            1 | 2 => Ok(rows[0]),
             _ if engine.points().has_coordinates() => nearest_to_mean(engine, rows),
             _ => medoid(engine, rows),
         }
