@@ -3,10 +3,10 @@
 //! The [`Engine`] indexes rows in a sixteen-way tree, and either descends it for each query or scans
 //! its leaves in tiles. Both only shortlist: exact ranks decide, so the way taken never shows.
 
+mod central;
 mod collect;
 mod counts;
 mod descent;
-mod central;
 mod engine;
 mod growth;
 mod index;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Metric;
-use crate::data::{Cells, Labels, Row, content_hash};
+use crate::data::{Labels, Row, content_hash};
 use crate::distance::Points;
 use crate::rng::{Rng, mix};
 
@@ -49,7 +49,7 @@ impl Twins {
         let first_twin = |(row, hash): (Row, u64)| {
             let first = *firsts.entry(hash).or_insert(row);
             let same =
-                labels.of(first) == labels.of(row) && identical(points.row(first), points.row(row));
+                labels.of(first) == labels.of(row) && points.row(first).same_as(points.row(row));
             if same { first } else { row }
         };
         Some(Self((0..).zip(hashes).map(first_twin).collect()))
@@ -71,18 +71,6 @@ impl Twins {
         });
         rows
     }
-}
-
-fn identical(a: Cells<'_>, b: Cells<'_>) -> bool {
-    let same_columns = match (a, b) {
-        (Cells::Sparse(a, _), Cells::Sparse(b, _)) => a == b,
-        _ => true,
-    };
-    same_columns
-        && a.values()
-            .iter()
-            .zip(b.values())
-            .all(|(x, y)| x == y || (x.is_nan() && y.is_nan()))
 }
 
 /// The twins in a changing subset: the earliest few of each group are shown to searches.
