@@ -125,6 +125,7 @@ def test_kept_rows_are_the_files_own_lines(load, name):
         (with_cell(7, 1, "three"), "line 9: 'three' in column 'count' is not a number"),
         (with_cell(0, 0, "#DIV/0!"), "line 2: '#DIV/0!' in column 'length'"),
         (with_cell(7, 0, "inf"), "line 9: 'inf'"),
+        (with_cell(7, 1, "5²"), "line 9: '5²'"),
         (with_cell(7, 0, "1e999"), "line 9: '1e999'"),
         (with_cell(7, 0, '"1,5"'), "line 9: '1,5'"),
         (lengths(lambda x: f"({x})"), r"line 2: '\(990.5\)'"),

@@ -64,7 +64,9 @@ class Cells:
         """The spellings with ordinary digits, spaces and minus signs, and without a shared unit."""
         if self.bare is not None:
             return self.spellings
-        plain = pc.replace_substring(pc.utf8_normalize(self.spellings, "NFKC"), "−", "-")
+        # Normalising would turn 5², a number with a footnote, into 52.
+        plain = pc.replace_substring_regex(self.spellings, r"(\d)\p{No}", r"\1^")
+        plain = pc.replace_substring(pc.utf8_normalize(plain, "NFKC"), "−", "-")
         return (
             plain
             if numbers.is_number(plain).all()
