@@ -134,6 +134,12 @@ def test_parquet_keeps_its_types(load):
     assert kept.equals(TYPED.take([0, 2]))
 
 
+def test_parquet_string_views_are_written_back():
+    table = pa.table({"x": [1, 2, 3], "class": pa.array(["a", None, "c" * 20], pa.string_view())})
+    kept = pq.read_table(io.BytesIO(written(parquet(table), [1, 2])))
+    assert kept.equals(table.slice(1))
+
+
 def test_a_stored_pandas_index_is_neither_a_feature_nor_the_class(load):
     frame = pd.DataFrame({"x": [1.5, 2.5], "class": [0, 1]}, index=["p", "q"])
     X, y = load(frame.to_parquet())

@@ -48,4 +48,15 @@ class ParquetTable(Table):
         return retyped(column, kind)
 
     def write(self, rows: Rows, stream: BinaryIO) -> None:
-        pq.write_table(self._arrow.take(rows), stream)
+        columns = [_take(column, rows) for column in self._arrow.columns]
+        pq.write_table(pa.Table.from_arrays(columns, schema=self._arrow.schema), stream)
+
+
+def _take(column: pa.ChunkedArray, rows: Rows) -> pa.ChunkedArray:
+    try:
+        return column.take(rows)
+    except pa.ArrowNotImplementedError:
+        # Arrow cannot take from string views, but it can slice any type.
+        whole = column.combine_chunks()
+        pieces = [whole[:0], *(whole.slice(row, 1) for row in rows.tolist())]
+        return pa.chunked_array([pa.concat_arrays(pieces)])
