@@ -56,15 +56,15 @@ def _resident_bytes(field: str) -> int:
 def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
     options = {"n_jobs": threads, **workload.options}
     selector = None if job == SEARCH else isel.selectors()[job](progress=False, **options)
-    search = isel.kneighbors
 
-    def call() -> Any:
+    def call(X: Any = workload.X, y: Any = workload.y) -> Any:
         if selector is None:
-            return search(workload.X, 3, **options)[0]
-        selector.fit_resample(workload.X, workload.y)
+            return isel.kneighbors(X, 3, **options)[0]
+        selector.fit_resample(X, y)
         return selector.sample_indices_
 
     warnings.simplefilter("ignore", isel.ScaleWarning)  # the far outlier earns one
+    call(workload.X[:2], [0, 1])  # so that late imports are not measured
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _resident_bytes("VmRSS")
     first, result = timed(call)

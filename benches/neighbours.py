@@ -1,4 +1,8 @@
-"""Time the neighbour engine, and the methods that stand on it, against other libraries."""
+"""Time the neighbour engine, and the methods that stand on it, against other libraries.
+
+Needs the `bench` dependency group, Debian's dataset-fashion-mnist and, for the `frps` section,
+`pip install --no-deps fuzzy-rough-learn`.
+"""
 
 from functools import partial
 from statistics import geometric_mean

@@ -21,7 +21,7 @@ from support.strategies import Recipe, cases, rules
 
 pytestmark = raw_units
 
-# Large enough for the engine to leave its plain scan.
+# Large enough for deep trees, several tiles and several tasks.
 LARGER = {
     "smooth": Recipe(1200, ("smooth",) * 3),
     "near ties": Recipe(900, ("near ties", "tenths", "offset", "grid"), duplicates=True),
