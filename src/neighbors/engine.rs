@@ -87,6 +87,15 @@ impl Engine {
         Panel::new(&self.points, self.context.simd(), rows)
     }
 
+    /// The rows in an order in which near ones tend to be together.
+    pub(crate) fn clustered(&self, rows: &[Row]) -> Vec<Row> {
+        let mut rows = rows.to_vec();
+        if let Some(turns) = self.sketch().map(|sketch| self.turns(sketch)) {
+            rows.sort_unstable_by_key(|&row| turns[row as usize]);
+        }
+        rows
+    }
+
     #[inline]
     pub(super) fn exclude(&self, query: Row, side: Side) -> Exclude {
         match side {

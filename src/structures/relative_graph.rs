@@ -11,9 +11,11 @@ use crate::limits::filled;
 use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 
 const PART: usize = 32;
-/// The nearest rows that are tried as witnesses for all pairs, and for those that are left.
-const QUICK_WITNESSES: usize = 12;
-const KNOWN_WITNESSES: usize = 32;
+/// The nearest rows that are listed as witnesses, and how many are tried at a time.
+const WITNESSES: usize = 32;
+const AT_A_TIME: usize = 4;
+/// Nodes measured between looks at the cancellation flag.
+const STRETCH: usize = 256;
 
 /// A rank's leading bits. A smaller key means a smaller rank; equal keys mean nothing.
 type Key = i32;
@@ -36,146 +38,194 @@ pub(crate) struct Scratch {
     ranks: Vec<Rank>,
 }
 
+/// For each row of a part, the nodes that may be joined to it from beyond both their lists.
+type Doubts = [Vec<Neighbor>; PART];
+
 /// The graph on some rows, its *nodes*.
 pub(crate) struct RelativeGraph<'a> {
     engine: &'a Engine,
-    nodes: &'a [Row],
+    /// Ascending, which under the canonical order is at random.
+    scattered: &'a [Row],
+    nodes: Vec<Row>,
     /// Indexed by row: its place among the nodes.
     places: Vec<u32>,
     nearest: Neighbors,
     /// For each node, the place and key of its nearest nodes, padded with the node itself.
-    quick: Vec<[(u32, Key); QUICK_WITNESSES]>,
+    witnesses: Vec<[(u32, Key); WITNESSES]>,
 }
 
 impl<'a> RelativeGraph<'a> {
     /// The most rows that one call takes.
     pub const PART: usize = PART;
 
-    pub fn new(engine: &'a Engine, nodes: &'a [Row]) -> Result<Self> {
-        let nearest = engine.nearest(nodes, nodes, KNOWN_WITNESSES, Side::Any)?;
+    pub fn new(engine: &'a Engine, rows: &'a [Row]) -> Result<Self> {
+        let nodes = engine.clustered(rows);
+        let nearest = engine.nearest(&nodes, &nodes, WITNESSES, Side::Any)?;
         let mut places = vec![0; engine.labels().n_rows()];
-        nodes
-            .iter()
-            .zip(0..)
-            .for_each(|(&row, place)| places[row as usize] = place);
-        let quick = nearest.iter().zip(0..).map(|(found, own)| {
+        for (&row, place) in nodes.iter().zip(0..) {
+            places[row as usize] = place;
+        }
+        let witnesses = nearest.iter().zip(0..).map(|(found, own)| {
             let entry = |other: &Neighbor| (places[other.row as usize], key(other.rank));
             std::array::from_fn(|at| found.get(at).map_or((own, Key::MAX), entry))
         });
-        let quick = quick.collect();
+        let witnesses = witnesses.collect();
         Ok(Self {
             engine,
+            scattered: rows,
             nodes,
             places,
             nearest,
-            quick,
+            witnesses,
         })
+    }
+
+    /// The nodes, near ones together. Such parts are the quickest, as they share their witnesses.
+    pub fn nodes(&self) -> &[Row] {
+        &self.nodes
     }
 
     /// For each node of `part`, the other nodes that are joined to it.
     pub fn joined(&self, part: &[Row], scratch: &mut Scratch) -> Result<Vec<Vec<Row>>> {
         self.measure(part, scratch)?;
-        let keys = &scratch.keys[..];
-        let points = self.engine.points();
-
-        // Pairs that are farther apart than either's list of nearest nodes reaches stay in doubt.
+        let (keys, points) = (&scratch.keys[..], self.engine.points());
         let mut joined = vec![Vec::new(); part.len()];
-        let mut doubtful: Vec<Vec<Neighbor>> = vec![Vec::new(); part.len()];
-        for (place, mut lanes) in self.shortlist(keys) {
+        let mut doubts = Doubts::default();
+        for (place, lanes) in self.shortlist(keys, part.len()) {
             self.engine.context().check()?;
-            let i = self.nodes[place];
-            while (lanes.trailing_zeros() as usize) < part.len() {
-                let lane = lanes.trailing_zeros() as usize;
-                lanes &= lanes - 1;
+            let (i, near_i) = (self.nodes[place], self.nearest.of(place));
+            for lane in set_bits(lanes).filter(|&lane| part[lane] != i) {
                 let j = part[lane];
-                let rank = points.rank(i, j);
-                let near_j = self.nearest.of(self.places[j as usize] as usize);
-                let near_i = self.nearest.of(place);
-                let key_to_j = |row: Row| keys[self.places[row as usize] as usize].0[lane];
-                let nearer = |other: &&Neighbor| other.rank < rank;
-                let refuted = i == j
-                    || near_i
-                        .iter()
-                        .take_while(nearer)
-                        .any(|l| key_to_j(l.row) <= key(rank) && points.rank(l.row, j) < rank)
-                    || near_j
-                        .iter()
-                        .take_while(nearer)
-                        .any(|l| points.rank(l.row, i) < rank);
-                let reaches = |near: &[Neighbor]| near.last().is_some_and(|l| l.rank >= rank);
-                if refuted {
-                } else if reaches(near_i) || reaches(near_j) {
+                let (rank, near_j) = (points.rank(i, j), self.nearest.of(self.place(j)));
+                let nearer = |l: &&Neighbor| l.rank < rank;
+                let near_to_j = |l: &Neighbor| {
+                    keys[self.place(l.row)].0[lane] <= key(rank) && points.rank(l.row, j) < rank
+                };
+                if near_j
+                    .iter()
+                    .take_while(nearer)
+                    .any(|l| points.rank(l.row, i) < rank)
+                    || near_i.iter().take_while(nearer).any(near_to_j)
+                {
+                    continue;
+                }
+                let is_whole = |near: &[Neighbor]| near.last().is_some_and(|l| l.rank >= rank);
+                if is_whole(near_i) || is_whole(near_j) {
                     joined[lane].push(i);
                 } else {
-                    doubtful[lane].push(Neighbor { rank, row: i });
+                    doubts[lane].push(Neighbor { rank, row: i });
                 }
             }
         }
-
-        for (lane, (&j, mut pairs)) in part.iter().zip(doubtful).enumerate() {
-            let mut reach = pairs.iter().map(|pair| key(pair.rank)).max();
-            for (&l, keys) in self.nodes.iter().zip(keys) {
-                let Some(most) = reach else { break };
-                let to_j = keys.0[lane];
-                if to_j <= most {
-                    self.engine.context().check()?;
-                    pairs.retain(|i| {
-                        to_j > key(i.rank)
-                            || points.rank(l, i.row) >= i.rank
-                            || points.rank(l, j) >= i.rank
-                    });
-                    reach = pairs.iter().map(|pair| key(pair.rank)).max();
-                }
-            }
-            joined[lane].extend(pairs.iter().map(|pair| pair.row));
+        self.try_every_witness(part, keys, &mut doubts)?;
+        for (joined, confirmed) in joined.iter_mut().zip(doubts) {
+            joined.extend(confirmed.iter().map(|i| i.row));
         }
         Ok(joined)
     }
 
+    fn place(&self, node: Row) -> usize {
+        self.places[node as usize] as usize
+    }
+
     /// Fills in the keys from every node to the part.
-    fn measure(&self, part: &[Row], scratch: &mut Scratch) -> Result<()> {
-        if scratch.keys.is_empty() {
-            scratch.keys = filled(
+    fn measure(&self, part: &[Row], Scratch { keys, ranks }: &mut Scratch) -> Result<()> {
+        if keys.is_empty() {
+            *keys = filled(
                 "the graph's work space",
                 self.nodes.len(),
                 1,
                 Keys([0; PART]),
             )?;
         }
-        let panel = self.engine.panel(part);
-        for (&row, keys) in self.nodes.iter().zip(&mut scratch.keys) {
-            self.engine.context().check()?;
-            panel.ranks_from(row, &mut scratch.ranks);
-            for (target, &rank) in keys.0.iter_mut().zip(&scratch.ranks) {
-                *target = key(rank);
-            }
+        let padded: Vec<Row> = part.iter().copied().cycle().take(PART).collect();
+        let (panel, context) = (self.engine.panel(&padded), self.engine.context());
+        for (nodes, keys) in self.nodes.chunks(STRETCH).zip(keys.chunks_mut(STRETCH)) {
+            context.check()?;
+            context.simd().vectorize(
+                #[inline(always)]
+                || {
+                    for (&node, keys) in nodes.iter().zip(keys) {
+                        panel.ranks_from(node, ranks);
+                        if let Some(ranks) = ranks.first_chunk::<PART>() {
+                            *keys = Keys(std::array::from_fn(|lane| key(ranks[lane])));
+                        }
+                    }
+                },
+            );
         }
         Ok(())
     }
 
-    /// The places of nodes, with a bit for each row of the part that no quick witness refutes.
-    fn shortlist(&self, keys: &[Keys]) -> Vec<(usize, u32)> {
+    /// The places of nodes, with a bit for each row of the part that their keys do not refute.
+    fn shortlist(&self, keys: &[Keys], n_lanes: usize) -> Vec<(usize, u32)> {
         let mut open = Vec::new();
         self.engine.context().simd().vectorize(
             #[inline(always)]
             || {
-                for (place, (own, witnesses)) in keys.iter().zip(&self.quick).enumerate() {
+                'nodes: for (place, (own, witnesses)) in
+                    keys.iter().zip(&self.witnesses).enumerate()
+                {
                     let mut least = [Key::MAX; PART];
-                    for &(witness, to_node) in witnesses {
-                        for (least, &to_part) in least.iter_mut().zip(&keys[witness as usize].0) {
-                            *least = to_part.max(to_node).min(*least);
+                    for witnesses in witnesses.as_chunks::<AT_A_TIME>().0 {
+                        for &(witness, to_node) in witnesses {
+                            let to_part = &keys[witness as usize].0;
+                            least = std::array::from_fn(|lane| {
+                                to_part[lane].max(to_node).min(least[lane])
+                            });
+                        }
+                        if !any_at_most(&own.0, &least) {
+                            continue 'nodes;
                         }
                     }
-                    let mut lanes = 0;
-                    for (lane, (least, own)) in least.iter().zip(&own.0).enumerate() {
-                        lanes |= u32::from(least >= own) << lane;
-                    }
-                    if lanes != 0 {
-                        open.push((place, lanes));
-                    }
+                    open.push((place, lanes_at_most(&own.0[..n_lanes], &least)));
                 }
             },
         );
         open
     }
+
+    /// Leaves only the pairs against which no node at all is a witness.
+    fn try_every_witness(&self, part: &[Row], keys: &[Keys], doubts: &mut Doubts) -> Result<()> {
+        let points = self.engine.points();
+        let farthest = |pairs: &[Neighbor]| pairs.iter().map(|i| key(i.rank)).max().unwrap_or(-1);
+        let mut reaches = std::array::from_fn(|lane| farthest(&doubts[lane]));
+        for &l in self.scattered {
+            let to_part = &keys[self.place(l)].0;
+            if !any_at_most(to_part, &reaches) {
+                continue;
+            }
+            self.engine.context().check()?;
+            for lane in set_bits(lanes_at_most(&to_part[..part.len()], &reaches)) {
+                doubts[lane].retain(|i| {
+                    to_part[lane] > key(i.rank)
+                        || points.rank(l, i.row) >= i.rank
+                        || points.rank(l, part[lane]) >= i.rank
+                });
+                reaches[lane] = farthest(&doubts[lane]);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn any_at_most(keys: &[Key; PART], limits: &[Key; PART]) -> bool {
+    (0..PART).fold(false, |any, lane| any | (keys[lane] <= limits[lane]))
+}
+
+#[inline(always)]
+fn lanes_at_most(keys: &[Key], limits: &[Key; PART]) -> u32 {
+    let pairs = keys.iter().zip(limits).enumerate();
+    pairs.fold(0, |lanes, (lane, (key, limit))| {
+        lanes | u32::from(key <= limit) << lane
+    })
+}
+
+fn set_bits(mut lanes: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
+        lanes &= lanes.wrapping_sub(1);
+        lane
+    })
 }

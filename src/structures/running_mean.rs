@@ -55,16 +55,15 @@ impl RunningMean {
     #[inline]
     pub fn add(&mut self, cuts: &Cuts<'_>, row: Row, sign: f64) {
         let cells = cuts.points.row(row).values();
-        let (places, pieces) = (&cuts.places[..cells.len()], &mut self.pieces[..cells.len()]);
-        for (column, &x) in cells.iter().enumerate() {
-            let mut rest = x;
-            for level in 0..2 {
-                let piece = (places[column][level] + rest) - places[column][level];
-                pieces[column][level] += sign * piece;
-                rest -= piece;
-            }
-            if rest != 0.0 {
-                self.rests[column].add(sign * rest);
+        let mut has_rest = false;
+        for ((&x, places), sums) in cells.iter().zip(&cuts.places).zip(&mut self.pieces) {
+            let [high, low, rest] = split(x, *places);
+            *sums = [sums[0] + sign * high, sums[1] + sign * low];
+            has_rest |= rest != 0.0;
+        }
+        if has_rest {
+            for ((&x, places), sum) in cells.iter().zip(&cuts.places).zip(&mut self.rests) {
+                sum.add(sign * split(x, *places)[2]);
             }
         }
     }
@@ -78,6 +77,14 @@ impl RunningMean {
         };
         self.pieces.iter().zip(&self.rests).map(mean).collect()
     }
+}
+
+/// Three pieces that add up to `x` exactly.
+#[inline(always)]
+fn split(x: f64, places: [f64; 2]) -> [f64; 3] {
+    let high = (places[0] + x) - places[0];
+    let low = (places[1] + (x - high)) - places[1];
+    [high, low, (x - high) - low]
 }
 
 #[cfg(test)]

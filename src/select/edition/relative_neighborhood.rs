@@ -113,7 +113,7 @@ impl Jury<'_> {
 
     /// The rows that their neighbours outvote, twins of one class next to each other.
     fn outvoted_once(&self, graph: &RelativeGraph<'_>) -> Result<Vec<Row>> {
-        let sites = self.twins.sites();
+        let sites = graph.nodes();
         let stage = self.engine.context().stage("graph", sites.len());
         let judge = |scratch: &mut Scratch, sites: &[Row]| {
             let votes = sites.iter().zip(graph.joined(sites, scratch)?);
