@@ -4,10 +4,9 @@ use crate::Result;
 use crate::data::Row;
 use crate::rng::Rng;
 use crate::select::{Outcome, Selector, Task};
-use crate::structures::subsets::{Bits, Fitness, Individual, check_search, sort_fittest_first};
-
-/// Subsets get tiny, so their members are far down the lists.
-const DEPTH: usize = 256;
+use crate::structures::subsets::{
+    Bits, Fitness, Individual, check_search, deep, sort_fittest_first,
+};
 
 /// CHC (Eshelman, 1991; as in Cano, Herrera and Lozano, 2003).
 ///
@@ -103,7 +102,7 @@ impl Selector for Chc {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let (n, size, rng) = (task.n_rows(), self.population_size, &mut task.rng());
         let (objective, context) = ((self.n_neighbors, self.alpha), task.context());
-        let (fitness, mut population) = Fitness::start(task, objective, DEPTH, size, rng)?;
+        let (mut fitness, mut population) = Fitness::start(task, objective, deep(n), size, rng)?;
         let may_mate = |a: &Individual, b: &Individual, threshold: usize| {
             // Most generations of a converged population end at the first test.
             a.size.midpoint(b.size) > threshold

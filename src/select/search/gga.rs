@@ -76,7 +76,7 @@ impl Selector for Gga {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let (n, size, rng) = (task.n_rows(), self.population_size, &mut task.rng());
         let objective = (self.n_neighbors, self.alpha);
-        let (fitness, mut population) = Fitness::start(task, objective, DEPTH, size, rng)?;
+        let (mut fitness, mut population) = Fitness::start(task, objective, DEPTH, size, rng)?;
         let (removals, additions) = (Scatter::new(n, self.p_remove), Scatter::new(n, self.p_add));
         let ranks = Ranks::new(size);
         let stage = task.context().stage("evaluations", self.n_evaluations);

@@ -4,11 +4,9 @@ use crate::Result;
 use crate::rng::Rng;
 use crate::select::{Outcome, Selector, Task};
 use crate::structures::subsets::{
-    Bits, Fitness, Individual, Removals, Scatter, best, check_search,
+    Bits, Fitness, Individual, Removals, Scatter, best, check_search, deep,
 };
 
-/// Subsets get tiny, so their members are far down the lists.
-const DEPTH: usize = 256;
 /// The generations without progress after which the threshold moves.
 const PATIENCE: u32 = 10;
 /// One in this many unpromising children is searched all the same.
@@ -99,7 +97,7 @@ impl Selector for Ssma {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let (n, size, rng) = (task.n_rows(), self.population_size, &mut task.rng());
         let objective = (self.n_neighbors, self.alpha);
-        let (fitness, mut population) = Fitness::start(task, objective, DEPTH, size, rng)?;
+        let (mut fitness, mut population) = Fitness::start(task, objective, deep(n), size, rng)?;
         let mut threshold = Threshold::new(best(&population));
         let stage = task.context().stage("evaluations", self.n_evaluations);
         // The cost is `evaluations + rows / n`.
@@ -113,7 +111,8 @@ impl Selector for Ssma {
                 rows += n;
                 if child.fitness > population[worst].fitness || rng.below(LUCKY) == 0 {
                     let consulted;
-                    (child, consulted) = local_search(&fitness, child.bits, threshold.value, rng)?;
+                    (child, consulted) =
+                        local_search(&mut fitness, child.bits, threshold.value, rng)?;
                     rows += consulted;
                 }
                 if child.fitness > population[worst].fitness {
@@ -140,7 +139,7 @@ fn tournament<'p>(population: &'p [Individual], rng: &mut Rng) -> &'p Individual
 
 /// Removes members whose gain reaches the threshold. Also returns the number of rows consulted.
 fn local_search(
-    fitness: &Fitness<'_>,
+    fitness: &mut Fitness<'_>,
     bits: Bits,
     threshold: i64,
     rng: &mut Rng,

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::bits::Bits;
 use super::ranking::{Key, Ranking, VACANT};
 use crate::Result;
-use crate::data::Row;
+use crate::data::{Class, Row};
 use crate::error::{at_least, between};
 use crate::limits::{MAX_POPULATION, MAX_POPULATION_TIMES_ROWS, at_most};
 use crate::neighbors::{Search, vote};
@@ -45,6 +45,11 @@ pub(crate) fn check_search(k: usize, population: usize, shares: &[(&str, f64)]) 
     (shares.iter()).try_for_each(|&(name, share)| between(name, share, 0.0, 1.0))
 }
 
+/// The depth for a search whose subsets shrink to a few hundred rows or fewer.
+pub(crate) fn deep(n_rows: usize) -> usize {
+    (n_rows / 64).clamp(16, 256)
+}
+
 /// Evaluates subsets of T.
 pub(crate) struct Fitness<'a> {
     pub(super) ranking: Ranking<'a>,
@@ -69,7 +74,7 @@ impl<'a> Fitness<'a> {
             cells,
             MAX_POPULATION_TIMES_ROWS,
         )?;
-        let fitness = Self {
+        let mut fitness = Self {
             ranking: Ranking::new(task.search.engine()?, depth.saturating_mul(k.div_ceil(2)))?,
             k: k.min(n),
             alpha,
@@ -108,21 +113,41 @@ impl<'a> Fitness<'a> {
         winner == Some(labels.of(row))
     }
 
-    fn evaluate(&self, bits: Bits) -> Result<Individual> {
+    fn judge(&self, bits: Bits, keys: &[Key]) -> Result<Individual> {
         self.ranking.engine.context().check()?;
-        let keys = self.ranking.neighbors(&bits, &bits.rows(), self.k)?;
-        let rows = (0..).zip(keys.chunks_exact(self.k));
-        let correct = rows.filter(|&(row, keys)| self.is_correct(row, keys.iter().copied()));
-        Ok(self.individual(bits, correct.count()))
+        let correct = if self.k == 1 {
+            let classes = self.ranking.engine.labels().classes();
+            let agrees = |(&key, &class): (&Key, &Class)| {
+                key != VACANT && classes[self.ranking.row(key) as usize] == class
+            };
+            keys.iter()
+                .zip(classes)
+                .map(|pair| usize::from(agrees(pair)))
+                .sum()
+        } else {
+            let rows = (0..).zip(keys.chunks_exact(self.k));
+            rows.filter(|&(row, keys)| self.is_correct(row, keys.iter().copied()))
+                .count()
+        };
+        Ok(self.individual(bits, correct))
     }
 
     /// Evaluates the subsets, in parallel.
-    pub fn evaluate_all(&self, subsets: Vec<Bits>) -> Result<Vec<Individual>> {
-        let smallest = subsets.iter().map(Bits::count).min().unwrap_or(0);
-        let steps_together = self.ranking.steps(3, smallest);
-        if self.k > 1 || steps_together >= STEPS_ALONE * subsets.len() {
-            let subsets = subsets.into_par_iter();
-            return subsets.map(|bits| self.evaluate(bits)).collect();
+    pub fn evaluate_all(&mut self, subsets: Vec<Bits>) -> Result<Vec<Individual>> {
+        let (k, smallest) = (self.k, subsets.iter().map(Bits::count).min().unwrap_or(0));
+        if self.ranking.is_sparse(smallest, k) {
+            let evaluate = |bits: Bits| {
+                let keys = self.ranking.neighbors(&bits, k, 0)?;
+                self.judge(bits, &keys)
+            };
+            return subsets.into_iter().map(evaluate).collect();
+        }
+        if k > 1 || self.ranking.steps(3, smallest) >= STEPS_ALONE * subsets.len() {
+            let evaluate = |bits: Bits| {
+                let keys = self.ranking.listed_neighbors(&bits, k, 0)?;
+                self.judge(bits, &keys)
+            };
+            return subsets.into_par_iter().map(evaluate).collect();
         }
         let mut counts = Vec::with_capacity(subsets.len());
         for lanes in subsets.chunks(64) {

@@ -1,12 +1,13 @@
 //! What the searches among subsets share: subsets as bits, and their fast evaluation.
 
 mod bits;
+mod columns;
 mod fitness;
 mod ranking;
 mod removals;
 mod swaps;
 
 pub(crate) use bits::{Bits, Scatter};
-pub(crate) use fitness::{Fitness, Individual, best, check_search, sort_fittest_first};
+pub(crate) use fitness::{Fitness, Individual, best, check_search, deep, sort_fittest_first};
 pub(crate) use removals::Removals;
 pub(crate) use swaps::Swaps;

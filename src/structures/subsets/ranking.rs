@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::bits::{Bits, ones};
+use super::columns::Columns;
 use crate::Result;
 use crate::data::Row;
 use crate::distance::{Panel, Rank};
@@ -33,6 +34,8 @@ pub(super) struct Ranking<'a> {
     /// For each row, the rows that list it with the positions at which they do, ascending.
     listers: Vec<Key>,
     starts: Vec<usize>,
+    /// Made when a subset is first too small for the lists.
+    columns: Option<Columns<'a>>,
 }
 
 impl<'a> Ranking<'a> {
@@ -71,6 +74,7 @@ impl<'a> Ranking<'a> {
             nearest,
             listers,
             starts,
+            columns: None,
         })
     }
 
@@ -89,33 +93,86 @@ impl<'a> Ranking<'a> {
         (count.saturating_mul(self.n_rows()) / size.max(1)).min(self.depth)
     }
 
-    /// For each row in turn, `width` places with its nearest members.
-    pub fn neighbors(&self, bits: &Bits, members: &[Row], width: usize) -> Result<Vec<Key>> {
+    /// Whether a subset is so small that many lists would run out before `needed` members are met.
+    pub fn is_sparse(&self, size: usize, needed: usize) -> bool {
+        let expected_in_list = size as f64 * self.depth as f64 / self.n_rows() as f64;
+        expected_in_list < 1.5 * (needed + 1) as f64
+    }
+
+    /// For each row in turn, `needed` places with its nearest members, then `spare` places that
+    /// hold the next ones where they came cheaply.
+    pub fn neighbors(&mut self, bits: &Bits, needed: usize, spare: usize) -> Result<Vec<Key>> {
+        let (members, width) = (bits.rows(), needed + spare);
+        if !self.is_sparse(members.len(), needed)
+            || !Columns::can_serve(self.n_rows(), members.len(), width)
+        {
+            return self.listed_neighbors(bits, needed, spare);
+        }
+        let mut keys = filled("the neighbour lists", self.n_rows(), width, VACANT)?;
+        let beyond = self.beyond();
+        let columns = self
+            .columns
+            .get_or_insert_with(|| Columns::new(self.engine));
+        columns.neighbors(&members, width, beyond, &mut keys)?;
+        let rows = (0..).zip(keys.chunks_exact(width));
+        let unsettled = rows.filter(|(_, places)| places[needed - 1] == VACANT);
+        let mut unsettled: Vec<Row> = unsettled.map(|(row, _)| row).collect();
+        unsettled.retain(|&row| {
+            let places = &mut keys[row as usize * width..][..width];
+            places.fill(VACANT);
+            !self.read_on(row, 0, bits, &mut places[..needed])
+        });
+        self.complete(&unsettled, &members, width, keys)
+    }
+
+    /// [`Self::neighbors`] without the cache, so that threads can share the ranking.
+    pub fn listed_neighbors(&self, bits: &Bits, needed: usize, spare: usize) -> Result<Vec<Key>> {
+        let (members, width) = (bits.rows(), needed + spare);
         let mut keys = filled("the neighbour lists", self.n_rows(), width, VACANT)?;
         // The members announce themselves to the rows that list them early, which settles most.
-        let announced = match width {
-            1 => self.announce::<1>(members, &mut keys),
-            2 => self.announce::<2>(members, &mut keys),
-            3 => self.announce::<3>(members, &mut keys),
-            4 => self.announce::<4>(members, &mut keys),
+        let announced = match needed {
+            1 => self.announce::<1>(&members, width, &mut keys),
+            2 => self.announce::<2>(&members, width, &mut keys),
+            3 => self.announce::<3>(&members, width, &mut keys),
+            4 => self.announce::<4>(&members, width, &mut keys),
             _ => 0,
         };
         let mut unsettled = Vec::new();
         for (row, places) in (0..).zip(keys.chunks_exact_mut(width)) {
-            if places[width - 1] == VACANT && !self.read_on(row, announced, bits, places) {
+            let places = &mut places[..needed];
+            if places[needed - 1] == VACANT && !self.read_on(row, announced, bits, places) {
                 unsettled.push(row);
             }
         }
-        self.search(&unsettled, members, width, |row, nearest| {
+        self.complete(&unsettled, &members, width, keys)
+    }
+
+    fn complete(
+        &self,
+        rows: &[Row],
+        members: &[Row],
+        width: usize,
+        mut keys: Vec<Key>,
+    ) -> Result<Vec<Key>> {
+        self.search(rows, members, width, |row, nearest| {
             self.store(nearest, &mut keys[row as usize * width..][..width]);
         })?;
         Ok(keys)
     }
 
+    /// The position of members that were not read from a list.
+    fn beyond(&self) -> Key {
+        (self.depth as Key) << self.row_bits
+    }
+
     /// Returns how many places of each list it has dealt with.
-    fn announce<const WIDTH: usize>(&self, members: &[Row], keys: &mut [Key]) -> usize {
-        let (places, _) = keys.as_chunks_mut::<WIDTH>();
-        let depth = self.steps(WIDTH + 3, members.len());
+    fn announce<const NEEDED: usize>(
+        &self,
+        members: &[Row],
+        width: usize,
+        keys: &mut [Key],
+    ) -> usize {
+        let depth = self.steps(NEEDED + 3, members.len());
         let end = (depth as Key) << self.row_bits;
         for &member in members {
             let (from, to) = (
@@ -125,7 +182,7 @@ impl<'a> Ranking<'a> {
             for &lister in self.listers[from..to].iter().take_while(|&&key| key < end) {
                 let row = self.row(lister);
                 let mut key = lister - row + member;
-                for place in &mut places[row as usize] {
+                for place in &mut keys[row as usize * width..][..NEEDED] {
                     (*place, key) = (key.min(*place), key.max(*place));
                 }
             }
@@ -146,23 +203,29 @@ impl<'a> Ranking<'a> {
         })
     }
 
-    /// Drops a former member from a row's places, and reads the next. False if the list runs out.
+    /// Drops former members from a row's places, and sees that `needed` are filled. False if the
+    /// list runs out.
     #[inline]
-    pub fn replace(&self, row: Row, former: Row, bits: &Bits, places: &mut [Key]) -> bool {
-        let last = places.len() - 1;
-        let from = (places[last] >> self.row_bits) as usize + 1;
-        let at = places.iter().position(|&key| self.row(key) == former);
-        (at.unwrap_or(last)..last).for_each(|at| places[at] = places[at + 1]);
-        places[last] = VACANT;
-        self.read_on(row, from, bits, places)
+    pub fn refill(&self, row: Row, needed: usize, bits: &Bits, places: &mut [Key]) -> bool {
+        let from = (places[needed - 1] >> self.row_bits) as usize + 1;
+        let mut len = 0;
+        for at in 0..places.len() {
+            let key = std::mem::replace(&mut places[at], VACANT);
+            if key != VACANT && bits.has(self.row(key)) {
+                places[len] = key;
+                len += 1;
+            }
+        }
+        len >= needed || self.read_on(row, from, bits, &mut places[..needed])
     }
 
-    /// Fills places with members that were found by a search, as if from beyond the list.
+    /// Fills places with members that were found by a search.
     #[inline]
     pub fn store(&self, nearest: &[Neighbor], places: &mut [Key]) {
-        let beyond = (self.depth as Key) << self.row_bits;
         for (at, place) in places.iter_mut().enumerate() {
-            *place = nearest.get(at).map_or(VACANT, |found| beyond | found.row);
+            *place = nearest
+                .get(at)
+                .map_or(VACANT, |found| self.beyond() | found.row);
         }
     }
 

@@ -9,6 +9,8 @@ use crate::limits::filled;
 use crate::neighbors::Search;
 
 const END: usize = usize::MAX;
+/// Neighbours kept beyond the k + 1 needed, so that few removals cost a search.
+const SPARE: usize = 2;
 
 /// What removing a member would do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,7 +28,7 @@ pub(crate) struct Removals<'f, 'a> {
     correct: i32,
     effects: Vec<Effect>,
     keys: Vec<Key>,
-    /// Linked lists of the rows that hold each member in `keys`. Row i owns the k + 1 links from
+    /// Linked lists of the rows that have each member among their k + 1 nearest. Row i owns the k + 1 links from
     /// i(k + 1) on, and a link is reused when its member goes.
     first: Vec<usize>,
     next: Vec<usize>,
@@ -35,12 +37,13 @@ pub(crate) struct Removals<'f, 'a> {
 }
 
 impl<'f, 'a> Removals<'f, 'a> {
-    pub fn new(fitness: &'f Fitness<'a>, bits: Bits) -> Result<Self> {
+    pub fn new(fitness: &'f mut Fitness<'a>, bits: Bits) -> Result<Self> {
+        let keys = fitness.ranking.neighbors(&bits, fitness.k + 1, SPARE)?;
         let (ranking, width) = (&fitness.ranking, fitness.k + 1);
         let n = ranking.n_rows();
         let mut subset = Self {
             fitness,
-            keys: ranking.neighbors(&bits, &bits.rows(), width)?,
+            keys,
             bits,
             correct: 0,
             effects: vec![Effect::default(); n],
@@ -48,9 +51,12 @@ impl<'f, 'a> Removals<'f, 'a> {
             next: filled("the neighbour lists", n, width, END)?,
             scan: None,
         };
-        (0..subset.keys.len()).for_each(|link| subset.link(link, subset.keys[link]));
         for row in 0..n as Row {
             ranking.engine.context().check()?;
+            for at in 0..width {
+                let key = subset.keys[row as usize * (width + SPARE) + at];
+                subset.link(row as usize * width + at, key);
+            }
             subset.tally(row, 1);
         }
         Ok(subset)
@@ -74,9 +80,9 @@ impl<'f, 'a> Removals<'f, 'a> {
             ranking.engine.context().check()?;
             let (row, following) = ((link / width) as Row, self.next[link]);
             self.tally(row, -1);
-            let places = &mut self.keys[row as usize * width..][..width];
-            if !ranking.replace(row, member, &self.bits, places) {
-                let start = || Scan::new(ranking.engine, &self.bits.rows(), width);
+            let places = &mut self.keys[row as usize * (width + SPARE)..][..width + SPARE];
+            if !ranking.refill(row, width, &self.bits, places) {
+                let start = || Scan::new(ranking.engine, &self.bits.rows(), width + SPARE);
                 ranking.store(self.scan.get_or_insert_with(start).nearest(row), places);
             }
             let entrant = places[width - 1];
@@ -104,7 +110,9 @@ impl<'f, 'a> Removals<'f, 'a> {
     #[inline]
     fn tally(&mut self, row: Row, sign: i32) {
         let (fitness, k) = (self.fitness, self.fitness.k);
-        let keys = self.keys[row as usize * (k + 1)..][..=k].iter().copied();
+        let keys = self.keys[row as usize * (k + 1 + SPARE)..][..=k]
+            .iter()
+            .copied();
         let with = i32::from(fitness.is_correct(row, keys.clone()));
         self.correct += sign * with;
         for voter in keys.clone().take(k).take_while(|&key| key != VACANT) {

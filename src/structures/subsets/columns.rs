@@ -1,0 +1,208 @@
+//! Neighbours in small subsets that share most of their members.
+//!
+//! The ranks from a member to every row are remembered as coarse 16-bit codes, in a cache of fixed
+//! size. Codes order rows as ranks do, and wherever they cannot tell two apart nothing is claimed.
+
+use rayon::prelude::*;
+
+use super::ranking::{Key, VACANT};
+use crate::Result;
+use crate::data::Row;
+use crate::distance::{Panel, Rank};
+use crate::neighbors::{Engine, Search};
+
+const CACHE_BYTES: usize = 80 << 20;
+/// Rows that are handled together, within the fastest cache.
+const BLOCK: usize = 512;
+/// Members that are merged in one pass over a block.
+const GANG: usize = 4;
+/// The most neighbours that can be asked for.
+const WIDEST: usize = 7;
+/// The code of a member for its own row, and of the column in slot 0, which pads a gang.
+const ABSENT: u16 = u16::MAX;
+/// The bits of a rank that a code drops. Those left are 11 of the mantissa and 4 of the exponent.
+const DROPPED_BITS: u32 = 41;
+
+/// A code never falls as the rank rises. An even code stands for one rank only.
+#[inline(always)]
+fn code(rank: Rank, origin: i64) -> u16 {
+    let bits = rank.0.to_bits() as i64;
+    let inexact = i64::from(bits & ((1 << DROPPED_BITS) - 1) != 0);
+    let code = (2 * ((bits >> DROPPED_BITS) - origin) + inexact).clamp(1, i64::from(ABSENT - 2));
+    if bits == 0 { 0 } else { code as u16 }
+}
+
+struct Block<'a> {
+    panel: Panel<'a>,
+    /// For each slot in turn, the code of each row.
+    codes: Vec<u16>,
+}
+
+/// The cached columns of the members seen most recently.
+pub(super) struct Columns<'a> {
+    engine: &'a Engine,
+    blocks: Vec<Block<'a>>,
+    origin: i64,
+    /// Each row's slot, or 0.
+    slots: Vec<u32>,
+    /// For each slot from 1 on, when it was last used and by which row.
+    tenants: Vec<(u64, Row)>,
+    time: u64,
+}
+
+impl<'a> Columns<'a> {
+    /// Whether the cache is of use for subsets of this size.
+    pub fn can_serve(n_rows: usize, size: usize, width: usize) -> bool {
+        width <= WIDEST && size <= Self::capacity(n_rows) / 2
+    }
+
+    fn capacity(n_rows: usize) -> usize {
+        (CACHE_BYTES / size_of::<u16>() / n_rows).min(1 << 16)
+    }
+
+    pub fn new(engine: &'a Engine) -> Self {
+        let n = engine.labels().n_rows();
+        let rows: Vec<Row> = (0..n as Row).collect();
+        let block = |rows: &[Row]| {
+            let mut codes = Vec::with_capacity(rows.len() * (Self::capacity(n).min(n) + 1));
+            codes.resize(rows.len(), ABSENT);
+            let panel = engine.panel(rows);
+            Block { panel, codes }
+        };
+        // Codes span 16 powers of two, 12 of them below the rank of a typical pair.
+        let pairs = rows.windows(2).step_by(n.div_ceil(BLOCK));
+        let mut ranks: Vec<Rank> = pairs.map(|p| engine.points().rank(p[0], p[1])).collect();
+        ranks.sort_unstable();
+        let typical = ranks
+            .get(ranks.len() / 2)
+            .map_or(0, |rank| rank.0.to_bits());
+        Self {
+            engine,
+            blocks: rows.chunks(BLOCK).map(block).collect(),
+            origin: (typical >> DROPPED_BITS) as i64 - (12 << 11),
+            slots: vec![0; n],
+            tenants: Vec::new(),
+            time: 0,
+        }
+    }
+
+    /// Writes into each row's `width` places its nearest members, each added to `tag`, as far as the
+    /// codes settle their order. `members` must ascend.
+    pub fn neighbors(
+        &mut self,
+        members: &[Row],
+        width: usize,
+        tag: Key,
+        keys: &mut [Key],
+    ) -> Result<()> {
+        let entrants = self.admit(members);
+        let mut slots: Vec<u32> = members
+            .iter()
+            .map(|&row| self.slots[row as usize])
+            .collect();
+        slots.resize(members.len().next_multiple_of(GANG), 0);
+        let tagged: Vec<Key> = members.iter().map(|&member| tag | member).collect();
+        let (context, origin, n_slots) =
+            (self.engine.context(), self.origin, self.tenants.len() + 1);
+        let blocks = self
+            .blocks
+            .par_iter_mut()
+            .zip(keys.par_chunks_mut(BLOCK * width));
+        blocks
+            .with_min_len(4)
+            .try_for_each_init(Vec::new, |ranks, (block, keys)| {
+                let (len, first) = (block.panel.rows().len(), block.panel.rows()[0]);
+                block.codes.resize(n_slots * len, ABSENT);
+                for &(member, slot) in &entrants {
+                    block.panel.ranks_from(member, ranks);
+                    let codes = &mut block.codes[slot as usize * len..][..len];
+                    context.simd().vectorize(
+                        #[inline(always)]
+                        || {
+                            for (place, &rank) in codes.iter_mut().zip(&*ranks) {
+                                *place = code(rank, origin);
+                            }
+                        },
+                    );
+                    if let Some(own) = codes.get_mut(member.wrapping_sub(first) as usize) {
+                        *own = ABSENT;
+                    }
+                }
+                context.simd().vectorize(
+                    #[inline(always)]
+                    || match width {
+                        1 => block.merge::<2>(&slots, &tagged, keys),
+                        2 => block.merge::<3>(&slots, &tagged, keys),
+                        3 => block.merge::<4>(&slots, &tagged, keys),
+                        4 => block.merge::<5>(&slots, &tagged, keys),
+                        5 => block.merge::<6>(&slots, &tagged, keys),
+                        6 => block.merge::<7>(&slots, &tagged, keys),
+                        _ => block.merge::<{ WIDEST + 1 }>(&slots, &tagged, keys),
+                    },
+                );
+                context.check()
+            })
+    }
+
+    /// Gives a slot to each member without one, evicting the longest unused. Returns those given.
+    fn admit(&mut self, members: &[Row]) -> Vec<(Row, u32)> {
+        self.time += 1;
+        let mut entrants = Vec::new();
+        for &member in members {
+            match self.slots[member as usize] {
+                0 => entrants.push((member, 0)),
+                slot => self.tenants[slot as usize - 1].0 = self.time,
+            }
+        }
+        let (taken, capacity) = (self.tenants.len(), Self::capacity(self.slots.len()));
+        let mut places: Vec<usize> = (taken..capacity.min(taken + entrants.len())).collect();
+        let evictions = entrants.len() - places.len();
+        if evictions > 0 {
+            let mut by_age: Vec<(u64, usize)> = self.tenants.iter().map(|t| t.0).zip(0..).collect();
+            by_age.select_nth_unstable(evictions - 1);
+            for &(_, place) in &by_age[..evictions] {
+                self.slots[self.tenants[place].1 as usize] = 0;
+                places.push(place);
+            }
+        }
+        self.tenants
+            .resize(capacity.min(taken + entrants.len()), (0, 0));
+        for ((member, slot), place) in entrants.iter_mut().zip(places) {
+            self.tenants[place] = (self.time, *member);
+            *slot = place as u32 + 1;
+            self.slots[*member as usize] = *slot;
+        }
+        entrants
+    }
+}
+
+impl Block<'_> {
+    /// Finds each row's `KEPT` least codes. The last only shows whether the one before is certain.
+    #[inline(always)]
+    fn merge<const KEPT: usize>(&self, slots: &[u32], members: &[Key], keys: &mut [Key]) {
+        let len = self.panel.rows().len().min(BLOCK);
+        // A code, and below it the member's position, which breaks exact ties as it should.
+        let mut least = [[u32::MAX; BLOCK]; KEPT];
+        for (first, gang) in (0_u32..).step_by(GANG).zip(slots.as_chunks::<GANG>().0) {
+            let column = |at: usize| &self.codes[gang[at] as usize * len..][..len];
+            let columns = [column(0), column(1), column(2), column(3)];
+            for row in 0..len {
+                for (at, column) in columns.iter().enumerate() {
+                    let mut entry = u32::from(column[row]) << 16 | (first + at as u32);
+                    for least in &mut least {
+                        (least[row], entry) = (entry.min(least[row]), entry.max(least[row]));
+                    }
+                }
+            }
+        }
+        for (row, places) in keys.chunks_exact_mut(KEPT - 1).enumerate().take(len) {
+            let mut certain = true;
+            for (at, place) in places.iter_mut().enumerate() {
+                let (code, next) = (least[at][row] >> 16, least[at + 1][row] >> 16);
+                certain &= (code != next) | (code % 2 == 0);
+                let member = members.get(least[at][row] as usize & 0xFFFF);
+                *place = member.copied().filter(|_| certain).unwrap_or(VACANT);
+            }
+        }
+    }
+}
