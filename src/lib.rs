@@ -13,6 +13,7 @@ pub mod neighbors;
 #[cfg(feature = "python")]
 mod python;
 mod query;
+pub mod remote;
 pub mod rng;
 pub mod select;
 mod structures;

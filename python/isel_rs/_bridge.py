@@ -47,7 +47,11 @@ def read_features(X: Any, metric: Any, categorical_features: Any, feature_weight
     table = read_table(X, categorical_features, feature_weights, find_identifiers=not precomputed)
     if precomputed:
         require_dense(table)
-    columns = table.columns
+    warn_of_identifiers(table.columns)
+    return table
+
+
+def warn_of_identifiers(columns: Columns) -> None:
     if columns.identifiers.any():
         named = ", ".join(columns.describe(j) for j in np.flatnonzero(columns.identifiers).tolist())
         warn(
@@ -55,7 +59,6 @@ def read_features(X: Any, metric: Any, categorical_features: Any, feature_weight
             "Pass feature_weights to choose the columns yourself.",
             IdentifierWarning,
         )
-    return table
 
 
 def require_dense(distances: Table) -> None:

@@ -25,6 +25,8 @@ __all__ = [
     "kneighbors",
     "nearest_enemy",
     "pairwise_distances",
+    "select_on_cluster",
+    "serve",
 ]
 
 __version__: str
@@ -95,3 +97,12 @@ def classify(
     context: Context,
     report: _Report,
 ) -> tuple[_Codes, _Codes]: ...
+def select_on_cluster(
+    cluster: object,
+    setup: str,
+    labels: _Codes,
+    method: Method,
+    context: Context,
+    report: _Report,
+) -> tuple[Selection, str, tuple[int, int]]: ...
+def serve(request: bytes, blocks: list[Table], replies: list[bytes]) -> bytes: ...

@@ -134,10 +134,12 @@ class Selector(OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
         representatives = training.representatives(selection, self.progress)
         return explanation(X, training.labels, self.sample_indices_, selection, representatives)
 
-    def _fit(self, X: Any, y: Any, seed: int) -> tuple[Training, _core.Selection]:
+    def _fit(
+        self, X: Any, y: Any, seed: int, prepare: type[Training] = Training
+    ) -> tuple[Training, _core.Selection]:
         labels = read_labels(y, self.unlabelled)
         method = self._method(labels, seed)  # first, so that a wrong setting costs no time
-        training = Training(X, labels, self)
+        training = prepare(X, labels, self)
         selection = training.select(method, self.progress)
 
         rows = training.kept(selection)

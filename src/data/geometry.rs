@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::statistics::Extent;
-use super::{DistanceOptions, FeatureWeights, Labels, Metric, Scale, Table};
+use super::statistics::{Extent, Statistics};
+use super::{DistanceOptions, ExactSum, FeatureWeights, Labels, Metric, Scale, Table};
 use crate::error::same_length;
 use crate::limits::{MAX_COLUMNS, at_most};
 use crate::{Error, Result};
@@ -47,15 +47,25 @@ impl Geometry {
         if let Some(labels) = labels {
             same_length("labels (one for each row)", table.n_rows(), labels.len())?;
         }
-        let (metric, weights) = (options.metric, checked_weights(options, table.n_columns())?);
-        if metric == Metric::Precomputed {
+        if options.metric == Metric::Precomputed {
+            let weights = checked_weights(options, table.n_columns())?;
             return Self::precomputed(table, options, weights);
         }
-        let extents = table.cells.extents();
-        let mut geometry =
-            Self::from_statistics(options, weights, &table.nominal, &extents, || {
-                Ok(deviations(table, &extents))
-            })?;
+        Self::fit_statistics(table, labels, options)
+    }
+
+    /// [`Self::fit`] for any metric but precomputed, wherever the rows are.
+    pub(crate) fn fit_statistics(
+        table: &impl Statistics,
+        labels: Option<&[u32]>,
+        options: &DistanceOptions,
+    ) -> Result<Self> {
+        let (metric, nominal) = (options.metric, table.nominal());
+        let weights = checked_weights(options, nominal.len())?;
+        let extents = table.extents()?;
+        let mut geometry = Self::from_statistics(options, weights, nominal, &extents, || {
+            deviations(table, &extents)
+        })?;
         if metric == Metric::Hvdm {
             let labels = labels.ok_or_else(|| Error::setting("metric", "hvdm needs labels"))?;
             geometry.learn_class_shares(table, &Labels::new(labels.iter().copied()))?;
@@ -155,12 +165,10 @@ impl Geometry {
         })
     }
 
-    fn learn_class_shares(&mut self, table: &Table, labels: &Labels) -> Result<()> {
+    fn learn_class_shares(&mut self, table: &impl Statistics, labels: &Labels) -> Result<()> {
         let n_classes = labels.n_classes();
         for at in (0..self.columns.len()).filter(|&at| self.nominal[at]) {
-            let counts = table
-                .cells
-                .category_counts(self.columns[at] as usize, labels);
+            let counts = table.category_counts(self.columns[at] as usize, labels.classes())?;
             let counts: Vec<_> = counts.into_iter().collect();
             for category in counts.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
                 let start = self.class_shares.len();
@@ -189,12 +197,12 @@ impl Geometry {
                 .zip(&extents)
                 .for_each(|(extent, other)| extent.merge(other));
             extents = merged;
-            self.check_extents(table, &extents)?;
+            self.check_extents(*table, &extents)?;
         }
         Ok(())
     }
 
-    fn check_extents(&self, table: &Table, extents: &[Extent]) -> Result<()> {
+    fn check_extents(&self, table: &impl Statistics, extents: &[Extent]) -> Result<()> {
         let cosine = self.metric == Metric::Cosine;
         if cosine
             && self
@@ -203,7 +211,7 @@ impl Geometry {
                 .any(|&a| extents[a as usize].missing > 0)
         {
             let problem = "the value is missing, and cosine needs complete data";
-            table.refuse_cells(|a, x| x.is_nan() && self.weights[a] > 0.0, problem)?;
+            table.refuse_missing(&self.weights, problem)?;
         }
         let (mut total, mut widest) = (0.0, (0.0, 0));
         for (at, &column) in self.columns.iter().enumerate() {
@@ -293,20 +301,18 @@ fn checked_weights(options: &DistanceOptions, n_columns: usize) -> Result<Vec<f6
 }
 
 /// The population standard deviation of each column.
-fn deviations(table: &Table, extents: &[Extent]) -> Vec<f64> {
-    let average = |term: &(dyn Fn(usize, f64) -> f64 + Sync)| -> Vec<f64> {
-        let sums = table.cells.column_sums(term);
-        let counts = extents
+fn deviations(table: &impl Statistics, extents: &[Extent]) -> Result<Vec<f64>> {
+    let averages = |means: Option<&[f64]>| -> Result<Vec<f64>> {
+        let average = |(sum, extent): (&ExactSum, &Extent)| {
+            sum.value() / (table.n_rows() - extent.missing) as f64
+        };
+        Ok(table
+            .sums(means)?
             .iter()
-            .map(|extent| (table.n_rows() - extent.missing) as f64);
-        sums.iter()
-            .zip(counts)
-            .map(|(sum, count)| sum.value() / count)
-            .collect()
+            .zip(extents)
+            .map(average)
+            .collect())
     };
-    let means = average(&|_, x| x);
-    average(&|a, x| (x - means[a]) * (x - means[a]))
-        .into_iter()
-        .map(f64::sqrt)
-        .collect()
+    let variances = averages(Some(&averages(None)?))?;
+    Ok(variances.into_iter().map(f64::sqrt).collect())
 }

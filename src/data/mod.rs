@@ -14,8 +14,8 @@ pub use geometry::Geometry;
 pub use labels::{Class, Labels};
 pub(crate) use matrix::{Cells, Matrix};
 pub use options::{DistanceOptions, FeatureWeights, Metric, RowOrder, Scale};
-pub(crate) use order::{content_hash, working_order};
-pub(crate) use statistics::category_bits;
+pub(crate) use order::{content_hash, content_hashes, order_by_content, working_order};
+pub(crate) use statistics::{Extent, Statistics, category_bits};
 pub use table::Table;
 
 /// A position in the working order. Methods know rows by nothing else.

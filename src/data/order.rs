@@ -24,17 +24,21 @@ pub(crate) fn content_hash(cells: Cells<'_>, number: impl Fn(usize) -> u64) -> u
 
 /// The caller's row at each position of the canonical order.
 pub(crate) fn working_order(table: &Table, columns_in_use: &[u32], labels: &Labels) -> Vec<Row> {
+    order_by_content(&content_hashes(table, columns_in_use), labels)
+}
+
+/// The content of each row.
+pub(crate) fn content_hashes(table: &Table, columns_in_use: &[u32]) -> Vec<u64> {
     let mut numbers = vec![0; table.n_columns()];
     columns_in_use
         .iter()
         .zip(1..)
         .for_each(|(&column, number)| numbers[column as usize] = number);
-    let contents: Vec<u64> = (0..table.n_rows())
+    (0..table.n_rows())
         .into_par_iter()
         .with_min_len(1024)
         .map(|row| content_hash(table.cells.row(row), |column| numbers[column]))
-        .collect();
-    order_by_content(&contents, labels)
+        .collect()
 }
 
 /// The canonical order of rows with these content hashes.

@@ -3,11 +3,76 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::{Cells, ExactSum, Labels, Matrix};
+use super::{Cells, Class, ExactSum, Matrix, Table};
+use crate::Result;
+
+/// Whole columns, wherever their rows are. Each statistic merges exactly over parts of the rows.
+pub(crate) trait Statistics {
+    fn n_rows(&self) -> usize;
+
+    /// Whether each column is nominal.
+    fn nominal(&self) -> &[bool];
+
+    fn extents(&self) -> Result<Vec<Extent>>;
+
+    /// For each column, the sum of the values present, or of their squared distances from its mean.
+    fn sums(&self, means: Option<&[f64]>) -> Result<Vec<ExactSum>>;
+
+    /// How often each (category bits, class) occurs in a column.
+    fn category_counts(
+        &self,
+        column: usize,
+        classes: &[Class],
+    ) -> Result<BTreeMap<(u64, Class), usize>>;
+
+    /// Fails at the first missing value in a column of positive weight.
+    fn refuse_missing(&self, weights: &[f64], problem: &'static str) -> Result<()>;
+}
+
+impl Statistics for Table {
+    fn n_rows(&self) -> usize {
+        self.cells.len
+    }
+
+    fn nominal(&self) -> &[bool] {
+        &self.nominal
+    }
+
+    fn extents(&self) -> Result<Vec<Extent>> {
+        Ok(self.cells.extents())
+    }
+
+    fn sums(&self, means: Option<&[f64]>) -> Result<Vec<ExactSum>> {
+        Ok(match means {
+            None => self.cells.column_sums(|_, x| x),
+            Some(means) => (self.cells).column_sums(|a, x| (x - means[a]) * (x - means[a])),
+        })
+    }
+
+    fn category_counts(
+        &self,
+        column: usize,
+        classes: &[Class],
+    ) -> Result<BTreeMap<(u64, Class), usize>> {
+        let mut counts = BTreeMap::new();
+        for (row, &class) in classes.iter().enumerate() {
+            let key = self.cells.row(row).get(column);
+            if !key.is_nan() {
+                *counts.entry((category_bits(key), class)).or_default() += 1;
+            }
+        }
+        Ok(counts)
+    }
+
+    fn refuse_missing(&self, weights: &[f64], problem: &'static str) -> Result<()> {
+        self.refuse_cells(|a, x| x.is_nan() && weights[a] > 0.0, problem)
+    }
+}
 
 /// The values present in a column.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Extent {
     pub min: f64,
     pub max: f64,
@@ -15,14 +80,14 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    const EMPTY: Self = Self {
+    pub const EMPTY: Self = Self {
         min: f64::INFINITY,
         max: f64::NEG_INFINITY,
         missing: 0,
     };
 
     #[inline]
-    fn include(&mut self, x: f64) {
+    pub fn include(&mut self, x: f64) {
         self.min = if x < self.min { x } else { self.min };
         self.max = if x > self.max { x } else { self.max };
         self.missing += usize::from(x.is_nan());
@@ -75,22 +140,6 @@ impl Matrix {
         let mut sums = self.fold_columns(&ExactSum::default(), add, ExactSum::merge);
         self.for_each_unstored(|column, zeros| sums[column].add_repeated(term(column, 0.0), zeros));
         sums
-    }
-
-    /// How often each (category bits, class) occurs in a column.
-    pub(crate) fn category_counts(
-        &self,
-        column: usize,
-        labels: &Labels,
-    ) -> BTreeMap<(u64, u32), usize> {
-        let mut counts = BTreeMap::new();
-        for (row, &class) in labels.classes().iter().enumerate() {
-            let key = self.row(row).get(column);
-            if !key.is_nan() {
-                *counts.entry((category_bits(key), class)).or_default() += 1;
-            }
-        }
-        counts
     }
 
     fn fold_columns<T: Clone + Send + Sync>(

@@ -7,7 +7,17 @@ use crate::Metric;
 /// A stand-in that orders pairs as their distance does: d² where the metric has one, else d.
 ///
 /// It is never negative or NaN. Sums and output need [`Rank::distance`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[repr(transparent)]
 pub struct Rank(pub f64);
 

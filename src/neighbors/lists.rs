@@ -9,7 +9,9 @@ use crate::limits::filled;
 const SHORT_LIST: usize = 16;
 
 /// A row and how far away it is. Ordered by rank, then by position in the working order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Neighbor {
     /// How far away it is.
     pub rank: Rank,

@@ -4,6 +4,7 @@ mod calls;
 mod errors;
 mod geometry;
 mod queries;
+mod remote;
 mod selection;
 mod tables;
 
@@ -39,5 +40,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(queries::nearest_enemy, module)?)?;
     module.add_function(wrap_pyfunction!(queries::pairwise_distances, module)?)?;
     module.add_function(wrap_pyfunction!(queries::classify, module)?)?;
+    module.add_function(wrap_pyfunction!(remote::select_on_cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(remote::serve, module)?)?;
     Ok(())
 }

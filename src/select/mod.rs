@@ -25,6 +25,8 @@ pub use selection::Selection;
 pub use size::Size;
 pub use task::Task;
 
+pub use crate::structures::Backend;
+pub use crate::structures::fuzzy_rough::{Likeness, Watcher};
 use crate::{Context, Result, Table};
 
 /// An instance selection method with its settings.

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::Rules;
+use super::{Backend, Rules};
 use crate::data::{Labels, Row};
-use crate::neighbors::{Neighbors, Search, Side};
+use crate::neighbors::{Neighbors, Side};
 use crate::rng::Rng;
 use crate::{Context, Result};
 
@@ -22,7 +22,7 @@ pub(crate) struct Memo {
 #[derive(Clone)]
 pub struct Task<'a> {
     /// The neighbour queries.
-    pub search: &'a dyn Search,
+    pub search: &'a dyn Backend,
     /// The seed and the safeguards.
     pub rules: &'a Rules,
     rows: Arc<[Row]>,
@@ -31,12 +31,12 @@ pub struct Task<'a> {
 
 impl<'a> Task<'a> {
     /// A run on all the rows of `search`.
-    pub fn new(search: &'a dyn Search, rules: &'a Rules) -> Self {
+    pub fn new(search: &'a dyn Backend, rules: &'a Rules) -> Self {
         Self::remembering(search, rules, Arc::default())
     }
 
     pub(crate) fn remembering(
-        search: &'a dyn Search,
+        search: &'a dyn Backend,
         rules: &'a Rules,
         memo: Arc<Mutex<Memo>>,
     ) -> Self {

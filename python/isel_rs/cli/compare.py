@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
         args.ignore = [*args.ignore, args.groups]
     data = read_data(args, find_identifiers=selectors[0].feature_weights in (None, "select"))
     for selector in selectors:
-        adapt_to_data(selector, data, all_columns=bool(args.use))
+        adapt_to_data(selector, data.X, data.y, all_columns=bool(args.use))
     shared = selectors[0].get_params()
     result = compare(
         data.X,

@@ -50,17 +50,29 @@ def add_parser(subparsers: values.Subparsers) -> None:
         metavar="SHARE",
         help="also select without this share of the rows, and report the accuracy on them",
     )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="select on this Dask cluster; FILE may then be a folder of Parquet files",
+    )
     add_table_arguments(parser)
     add_selector_arguments(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.scheduler is not None:
+        from isel_rs.cli import cluster
+
+        cluster.check(_selector(args), args)
+        if args.file is not None and Path(args.file).is_dir():
+            cluster.select_folder(_selector(args), args)
+            return
     check_destinations(args.file, {"--output": args.output, "--explain": args.explain})
     selector = _selector(args)
     data = read_data(args, find_identifiers=selector.feature_weights in (None, "select"))
     _check_format(data.table, args.output)
-    adapt_to_data(selector, data, all_columns=bool(args.use))
+    adapt_to_data(selector, data.X, data.y, all_columns=bool(args.use))
 
     from isel_rs.cli import holdout, summary
 
@@ -97,7 +109,11 @@ def _check_format(table: Table, output: str) -> None:
 def _select(selector: Selector, data: Data, args: argparse.Namespace) -> dict[str, Writer]:
     """Fit the selector; what is then to be written, by path."""
     writers: dict[str, Writer] = {}
-    if args.explain is None:
+    if args.scheduler is not None:
+        from isel_rs.cli import cluster
+
+        cluster.fit(selector, data, args.scheduler)
+    elif args.explain is None:
         selector.fit(data.X, data.y)
     else:
         from isel_rs.cli.explain import write_explanation

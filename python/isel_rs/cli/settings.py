@@ -11,7 +11,6 @@ from isel_rs._messages import suggestion
 
 if TYPE_CHECKING:
     from isel_rs._selector import Selector
-    from isel_rs.cli.data import Data
 
 _WORDS = {"true": True, "false": False, "none": None}
 
@@ -90,11 +89,11 @@ def build_selector(method: type[Selector], settings: dict[str, Any]) -> Selector
     return method(**settings)
 
 
-def adapt_to_data(selector: Selector, data: Data, *, all_columns: bool) -> None:
+def adapt_to_data(selector: Selector, X: Any, y: Any, *, all_columns: bool) -> None:
     """Adapt the options to the table. With `all_columns`, not even an identifier is left out."""
     if all_columns and selector.feature_weights is None:
-        selector.set_params(feature_weights=[1.0] * data.X.shape[1])
-    _name_classes(selector, data.y.dropna().unique().tolist())
+        selector.set_params(feature_weights=[1.0] * X.shape[1])
+    _name_classes(selector, y.dropna().unique().tolist())
 
 
 def _name_classes(selector: Selector, labels: list[Any]) -> None:

@@ -57,7 +57,7 @@ impl Likeness {
             return Err(Error::setting("t_norm", problem));
         }
         if by_column || self.aggregation == Aggregation::Owa {
-            return self.over_all_enemies(task.search.engine()?);
+            return task.search.critical_values(self);
         }
         let enemies = task.enemies(task.rows())?;
         let critical = |row| 1.0 / enemies.first(row).rank.squared(metric);

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::cached_panels;
 use crate::Result;
@@ -26,7 +27,7 @@ pub(crate) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
     let mut watchers: Vec<Watcher> = (task.rows().iter())
         .map(|&row| Watcher::new(row, enemies.first(row as usize).rank))
         .collect();
-    let gains = gains(task.search.engine()?, &order, &mut watchers)?;
+    let gains = task.search.gains(&order, &mut watchers)?;
 
     let (mut size, mut score) = (0, 0);
     let (mut top, mut best) = (0, Vec::new());
@@ -46,10 +47,13 @@ pub(crate) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
 }
 
 /// A row that follows its nearest member while the subset grows.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Watcher {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Watcher {
+    /// The row.
     pub row: Row,
+    /// Its nearest member so far, itself aside.
     pub nearest: Neighbor,
+    /// Whether that member is of its class.
     pub correct: bool,
     /// Once a member is nearer than the row's nearest enemy, its verdict cannot change.
     pub enemy: Rank,
@@ -65,7 +69,7 @@ impl Watcher {
         }
     }
 
-    fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self) -> bool {
         self.nearest.rank < self.enemy
     }
 }

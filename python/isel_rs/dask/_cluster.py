@@ -1,0 +1,117 @@
+"""Dask as the core's `Cluster`: it stores blocks, moves them, and calls the core where they are."""
+
+import asyncio
+import concurrent.futures
+import itertools
+import uuid
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import distributed
+import numpy as np
+from numpy.typing import NDArray
+
+from isel_rs import _core
+
+Block = NDArray[np.floating[Any]]
+
+# The core looks for Ctrl-C between two waits.
+_WAIT_SECONDS = 0.1
+
+
+def _take(block: Block, positions: NDArray[np.uint32]) -> Block:
+    return block[positions]
+
+
+def _stack(*blocks: Block) -> Block:
+    return np.concatenate(blocks)
+
+
+def _serve(request: bytes, *inputs: Block | bytes) -> bytes:
+    # A block that has travelled may lie at any address.
+    arrays = (np.require(each, None, "A") for each in inputs if isinstance(each, np.ndarray))
+    replies = [each for each in inputs if isinstance(each, bytes)]
+    return _core.serve(request, [_core.Table(cells, []) for cells in arrays], replies)
+
+
+async def _fetch(future: Any) -> Any:
+    return await future
+
+
+class Cluster:
+    """The values of one selection, by number. Closing releases them all, and so stops its work.
+
+    Every value is a task's result, never scattered data, so Dask can compute a lost one again.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self._run = uuid.uuid4().hex
+        self._keys = itertools.count()
+        self._futures: dict[int, Any] = {}
+        self._fetches: dict[int, concurrent.futures.Future[bytes]] = {}
+
+    def close(self) -> None:
+        for key in list(self._futures):
+            self.release(key)
+
+    def adopt(self, future: Any) -> int:
+        key = next(self._keys)
+        self._futures[key] = future
+        return key
+
+    def share(self, key: int) -> int:
+        """A second key to a value, which lasts until both are released."""
+        return self.adopt(distributed.Future(self._futures[key].key, self.client))
+
+    def future(self, key: int) -> Any:
+        return self._futures[key]
+
+    def call(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Start a task, which lasts as long as the future returned."""
+        key = f"isel_{name.replace(' ', '_')}-{self._run}-{next(self._keys)}"
+        return self.client.submit(function, *arguments, key=key)
+
+    def start(self, name: str, function: Callable[..., Any], key: int, *arguments: Any) -> int:
+        """Start a task on a value."""
+        return self.adopt(self.call(name, function, self._futures[key], *arguments))
+
+    def results(self, keys: Iterable[int]) -> list[Any]:
+        """Wait for values, and release them. Of several errors, the first one's is raised."""
+        results = []
+        for key in list(keys):
+            results.append(self._futures[key].result())
+            self.release(key)
+        return results
+
+    def capacity(self) -> dict[str, int | None]:
+        """The threads of all workers, and the least memory that one of those threads has."""
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        limits = [w["memory_limit"] // w["nthreads"] for w in workers if w["memory_limit"]]
+        threads = sum(worker["nthreads"] for worker in workers)
+        return {"threads": max(threads, 1), "memory": min(limits, default=None)}
+
+    def take(self, block: int, positions: NDArray[np.uint32]) -> int:
+        return self.start("take", _take, block, positions)
+
+    def stack(self, blocks: list[int]) -> int:
+        return self.adopt(self.call("stack", _stack, *map(self.future, blocks)))
+
+    def submit(self, name: str, request: bytes, inputs: list[int]) -> int:
+        return self.adopt(self.call(name, _serve, request, *map(self.future, inputs)))
+
+    def collect(self, keys: list[int]) -> list[tuple[int, bytes]]:
+        fetches, loop = self._fetches, self.client.loop.asyncio_loop
+        for key in keys:
+            if key not in fetches:
+                fetches[key] = asyncio.run_coroutine_threadsafe(_fetch(self._futures[key]), loop)
+        awaited = [fetches[key] for key in keys]
+        ready, _ = concurrent.futures.wait(awaited, _WAIT_SECONDS, "FIRST_COMPLETED")
+        if not ready and self.client.status == "closed":
+            raise RuntimeError("The Dask client was closed during the selection.")
+        return [(key, fetches[key].result()) for key in keys if fetches[key] in ready]
+
+    def release(self, key: int) -> None:
+        if key in self._fetches:
+            self._fetches.pop(key).cancel()
+        self._futures.pop(key).release()

@@ -1,0 +1,104 @@
+"""The entry point."""
+
+from contextlib import closing
+from numbers import Integral
+from typing import Any, cast
+
+import dask
+import distributed
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isel_rs._bridge import is_word
+from isel_rs._selector import Selector
+from isel_rs.dask._cluster import Cluster
+from isel_rs.dask._partitions import Partitions, check_collection
+from isel_rs.dask._training import ClusterTraining, Spread
+from isel_rs.methods import as_selector
+
+METHODS = (
+    *("ENN", "RENN", "AllKNN", "MENN", "MoCS", "TomekLinks", "NCR", "LSSm", "FRIS", "FRPS"),
+    *("ICF", "FCNN", "ATISA1", "ATISA2", "ATISA3", "ICIS", "IISDC"),
+)
+"""The methods that run on a cluster."""
+
+
+def check_selector(selector: Selector) -> None:
+    """Raise a ValueError unless the selector can run on a cluster."""
+    name = getattr(selector, "_name", type(selector).__name__)
+    if name not in METHODS:
+        raise ValueError(f"{name} cannot run on a cluster. These can: {', '.join(METHODS)}.")
+    if is_word(selector.metric, "precomputed"):
+        raise ValueError('metric="precomputed" cannot be used on a cluster: pass the features.')
+    if is_word(selector.feature_weights, "select"):
+        raise ValueError(
+            'feature_weights="select" cannot be used on a cluster. Learn the weights on a sample, '
+            "and pass that selector's feature_weights_."
+        )
+
+
+def fit_resample(
+    selector: Selector | str, X: Any, y: Any, *, client: Any = None, block_rows: int | None = None
+) -> tuple[Any, Any]:
+    """Select on a Dask cluster exactly the rows that `selector.fit_resample` would.
+
+    Parameters
+    ----------
+    selector : selector or name
+        One of `METHODS`. It is fitted, so `sample_indices_` holds the positions of the rows kept.
+        Its `n_jobs` is the client's threads; a worker uses all of its own.
+    X : Dask array or data frame
+    y : Dask collection, or labels in memory
+        One label for each row of X, in the same order. They are brought to the client.
+    client : distributed.Client, default=the current one
+    block_rows : int, default=chosen from the workers' memory
+        About how many rows the workers handle at a time. It never changes the result.
+
+    Returns
+    -------
+    X, y : Dask collections
+        The rows kept, untouched and in their order, in the partitions that X had.
+    """
+    selector = as_selector(selector)
+    check_selector(selector)
+    check_collection(X)
+    is_count = isinstance(block_rows, Integral) and not isinstance(block_rows, bool)
+    if block_rows is not None and not (is_count and block_rows > 0):
+        raise ValueError(f"block_rows must be None or a positive integer; got {block_rows!r}.")
+    client = client or _current_client()
+    if dask.is_dask_collection(y):
+        y = y.compute(scheduler=client)
+    with closing(Cluster(client)) as cluster:
+        spread = Spread(cluster, X, y, block_rows)
+        training, _ = selector._fit(spread, y, selector._draw_seed(), ClusterTraining)
+        partitions, rows = cast(ClusterTraining, training).partitions, selector.sample_indices_
+        return partitions.take(rows), partitions.take_labels(rows, y)
+
+
+def take_rows(collection: Any, rows: ArrayLike, *, client: Any = None) -> Any:
+    """The rows of a Dask array or data frame at ascending positions, such as `sample_indices_`.
+
+    Use it for columns that were left out of X.
+    """
+    check_collection(collection)
+    positions = np.asarray(rows)
+    if (
+        positions.ndim != 1
+        or positions.dtype.kind not in "iu"
+        or (positions[1:] < positions[:-1]).any()
+    ):
+        raise ValueError("rows must be a list of positions, ascending.")
+    with closing(Cluster(client or _current_client())) as cluster:
+        partitions = Partitions(cluster, collection)
+        if len(positions) and not 0 <= positions[0] <= positions[-1] < partitions.starts[-1]:
+            raise ValueError(f"rows must lie between 0 and {partitions.starts[-1] - 1}.")
+        return partitions.take(positions.astype(np.intp))
+
+
+def _current_client() -> Any:
+    try:
+        return distributed.Client.current()
+    except ValueError:
+        raise ValueError(
+            "There is no Dask client. Start one first, with dask.distributed.Client(address)."
+        ) from None

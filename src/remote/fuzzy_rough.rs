@@ -1,0 +1,197 @@
+//! The two passes of FRIS and FRPS that are not neighbour queries.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::pieces::Piece;
+use super::search::Remote;
+use super::seats::{Seat, seats};
+use super::worker::{Inputs, Job, decode};
+use crate::data::Row;
+use crate::distance::Rank;
+use crate::neighbors::Neighbor;
+use crate::select::edition::Aggregation;
+use crate::select::{Backend, Likeness, Watcher};
+use crate::{Error, Result};
+
+/// For each row of a batch, the denominators of its enemies in a block that can affect its α.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Denominators {
+    likeness: Likeness,
+    seats: [Vec<Seat>; 2],
+}
+
+impl Job for Denominators {
+    const NAME: &'static str = "measuring enemies";
+    type Reply = Vec<Vec<f64>>;
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
+        let gathered = inputs.gather(&self.seats)?;
+        let [queries, among] = self.seats.map(|seats| gathered.locals(&seats));
+        let keep = |all: &mut [Rank], _: &mut Vec<Rank>| match self.likeness.aggregation {
+            Aggregation::Max => all.iter().min().map(|least| least.0).into_iter().collect(),
+            Aggregation::Owa => bytemuck::cast_slice(all).to_vec(),
+        };
+        self.likeness
+            .map_denominators(&gathered.engine, &queries, &among, keep)
+    }
+}
+
+/// α for each row of a batch, from every block's [`Denominators`].
+#[derive(Serialize, Deserialize)]
+pub(super) struct Critical(Likeness);
+
+impl Job for Critical {
+    const NAME: &'static str = "critical values";
+    type Reply = Vec<f64>;
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Vec<f64>> {
+        let mut lists: Vec<Vec<Rank>> = Vec::new();
+        for reply in inputs.replies {
+            let parts: Vec<Vec<f64>> = decode(reply)?;
+            lists.resize(parts.len(), Vec::new());
+            for (list, part) in lists.iter_mut().zip(parts) {
+                list.extend(part.into_iter().map(Rank));
+            }
+        }
+        let mut spare = Vec::new();
+        Ok((lists
+            .iter_mut()
+            .map(|list| self.0.aggregate(list, &mut spare)))
+        .collect())
+    }
+}
+
+/// [`Backend::gains`] for the watchers in one block, while one run of rows joins.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Gains {
+    /// Of the watchers, and of the run in its order.
+    seats: [Vec<Seat>; 2],
+    watchers: Vec<Watcher>,
+}
+
+impl Job for Gains {
+    const NAME: &'static str = "levels";
+    /// The gains, and the watchers whose nearest member changed.
+    type Reply = (Vec<i32>, Vec<Watcher>);
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
+        let gathered = inputs.gather(&self.seats)?;
+        let renumber = |watcher: &Watcher, number: &dyn Fn(Row) -> Row| Watcher {
+            row: number(watcher.row),
+            nearest: Neighbor {
+                row: number(watcher.nearest.row),
+                ..watcher.nearest
+            },
+            ..*watcher
+        };
+        let before: Vec<Watcher> = (self.watchers.iter())
+            .map(|watcher| renumber(watcher, &|row| gathered.local(row)))
+            .collect();
+        let mut after = before.clone();
+        let gains = gathered
+            .engine
+            .gains(&gathered.locals(&self.seats[1]), &mut after)?;
+        let changed = (after.iter().zip(&before))
+            .filter(|(after, before)| after.nearest != before.nearest)
+            .map(|(watcher, _)| renumber(watcher, &|row| gathered.global(row)));
+        Ok((gains, changed.collect()))
+    }
+}
+
+impl Remote<'_> {
+    /// OWA sorts all of a row's enemies, so a batch has as many rows as one worker can sort for.
+    pub fn critical_in_batches(&self, likeness: Likeness) -> Result<Vec<f64>> {
+        let link = &self.link;
+        let per_row = match likeness.aggregation {
+            Aggregation::Max => self.blocks.len(),
+            Aggregation::Owa => link.n_rows,
+        };
+        if per_row > self.list_len {
+            let what = "rows for OWA, which sorts a row's enemies in one worker's memory";
+            return Err(Error::Limit {
+                what,
+                found: per_row,
+                limit: self.list_len,
+            });
+        }
+        let size = self.list_len / per_row;
+        let batches: Vec<_> = (self.blocks.iter())
+            .flat_map(|block| {
+                (0..block.rows.len())
+                    .step_by(size)
+                    .map(move |start| (block, start..block.rows.len().min(start + size)))
+            })
+            .collect();
+        let mut alphas = vec![0.0; link.n_rows];
+        link.for_each(
+            &mut alphas,
+            batches.into_iter(),
+            |_, (block, positions)| {
+                let batch = link.take(block, positions.clone().map(|at| at as u32).collect())?;
+                let measure = |other: &Piece<'_>| {
+                    let seats = [&batch.rows, &other.rows].map(|rows| seats(rows, &self.labels));
+                    Denominators { likeness, seats }
+                };
+                let parts = (self.blocks.iter())
+                    .map(|other| link.start(&measure(other), &[&batch.handle, &other.handle]));
+                Ok(Some((Critical(likeness), parts.collect::<Result<_>>()?)))
+            },
+            |alphas, (block, positions), found| {
+                for (&row, alpha) in block.rows[positions].iter().zip(found) {
+                    alphas[row as usize] = alpha;
+                }
+            },
+        )?;
+        Ok(alphas)
+    }
+
+    /// The subset grows by a run at a time, and each run passes by every block.
+    pub fn gains_in_runs(&self, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>> {
+        let link = &self.link;
+        let stage = link.context.stage(Gains::NAME, order.len());
+        let (mut watcher_of, mut turn_of) = (vec![None; link.n_rows], vec![0; link.n_rows]);
+        (0u32..)
+            .zip(&*watchers)
+            .for_each(|(at, w)| watcher_of[w.row as usize] = Some(at));
+        (0u32..)
+            .zip(order)
+            .for_each(|(turn, &row)| turn_of[row as usize] = turn);
+        let (mut all_gains, mut watchers) = (vec![0; order.len()], watchers);
+        let runs = link.regroup(&self.blocks, order.chunks(link.block_rows))?;
+        for (run, gains) in runs.into_iter().zip(all_gains.chunks_mut(link.block_rows)) {
+            let mut joining = seats(&run.rows, &self.labels);
+            joining.sort_unstable_by_key(|seat| turn_of[seat.row as usize]);
+            link.for_each(
+                &mut watchers,
+                self.blocks.iter(),
+                |all, block| {
+                    let (watching, watchers): (Vec<_>, Vec<_>) = seats(&block.rows, &self.labels)
+                        .into_iter()
+                        .filter_map(|seat| {
+                            Some((seat, all[watcher_of[seat.row as usize]? as usize]))
+                        })
+                        .filter(|(_, watcher)| !watcher.is_settled())
+                        .unzip();
+                    let inputs = vec![Arc::clone(&block.handle), Arc::clone(&run.handle)];
+                    let seats = [watching, joining.clone()];
+                    Ok((!watchers.is_empty()).then_some((Gains { seats, watchers }, inputs)))
+                },
+                |all, _, (found, changed)| {
+                    gains
+                        .iter_mut()
+                        .zip(found)
+                        .for_each(|(gain, part)| *gain += part);
+                    for watcher in changed {
+                        if let Some(at) = watcher_of[watcher.row as usize] {
+                            all[at as usize] = watcher;
+                        }
+                    }
+                },
+            )?;
+            stage.advance(gains.len())?;
+        }
+        Ok(all_gains)
+    }
+}

@@ -1,0 +1,135 @@
+//! The k nearest rows. Each block searches itself first, which gives every query a limit; the
+//! other blocks then send back only the rows that are within it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::pairs::{Pair, Role, Share, gather, prune};
+use super::search::Remote;
+use super::worker::{Inputs, Job};
+use crate::Result;
+use crate::data::Row;
+use crate::distance::Rank;
+use crate::neighbors::{Neighbor, Neighbors, Search, Side};
+
+/// The queries of one block among its own rows, or those of each of two blocks among the other's.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Nearest {
+    pub k: usize,
+    pub enemies_only: bool,
+    pub roles: Vec<Vec<Role>>,
+}
+
+/// A query's place, and the rank and number of a row that it found.
+type Find = (u32, f64, Row);
+
+impl Job for Nearest {
+    const NAME: &'static str = "searching blocks";
+    type Reply = Vec<Find>;
+
+    fn run(mut self, inputs: Inputs<'_>) -> Result<Vec<Find>> {
+        prune(&inputs, &mut self.roles, false)?;
+        let Some((gathered, casts)) = gather(inputs, &self.roles)? else {
+            return Ok(Vec::new());
+        };
+        let side = if self.enemies_only {
+            Side::Enemy
+        } else {
+            Side::Any
+        };
+        let mut finds = Vec::new();
+        for (cast, facing) in casts.iter().zip(casts.iter().rev()) {
+            let lists = gathered
+                .engine
+                .nearest(&cast.queries, &facing.offered, self.k, side)?;
+            for (role, list) in cast.asking.iter().zip(lists.iter()) {
+                let within = list.iter().filter(|found| found.rank.0 <= role.limit);
+                finds.extend(within.filter_map(|found| {
+                    Some((role.query?, found.rank.0, gathered.global(found.row)))
+                }));
+            }
+        }
+        Ok(finds)
+    }
+}
+
+/// Lists that fill up as replies arrive.
+pub(super) struct Filling(pub Neighbors);
+
+impl Filling {
+    fn limit(&self, query: u32) -> Rank {
+        let last = self.0.of(query as usize).get(self.0.width() - 1);
+        last.map_or(Rank::INFINITY, |last| last.rank)
+    }
+
+    /// The roles, with each query limited to what would still improve its list.
+    pub fn limited(&self, roles: &[Role]) -> Vec<Role> {
+        let limited = |&role: &Role| Role {
+            limit: role.query.map_or(0.0, |query| self.limit(query).0),
+            ..role
+        };
+        roles.iter().map(limited).collect()
+    }
+
+    pub fn merge(&mut self, finds: Vec<Find>) {
+        for (query, rank, row) in finds {
+            let rank = Rank(rank);
+            Neighbor { rank, row }.offer_to(self.0.places_mut(query as usize));
+        }
+    }
+
+    /// The largest limit of a block's queries, if it has any.
+    fn reach(&self, share: &Share<'_>) -> Option<Rank> {
+        let queries = share.roles.iter().filter_map(|role| role.query);
+        queries.map(|query| self.limit(query)).max()
+    }
+}
+
+impl Remote<'_> {
+    pub fn nearest_in_blocks(
+        &self,
+        queries: &[Row],
+        among: &[Row],
+        k: usize,
+        side: Side,
+    ) -> Result<Neighbors> {
+        let lists = Filling(Neighbors::empty(queries.len(), k.min(among.len()))?);
+        let (k, enemies_only) = (lists.0.width(), side == Side::Enemy);
+        let shares = self.shares(queries, among);
+        let offers: Vec<bool> = shares.iter().map(Share::offers).collect();
+        let reaches: Vec<_> = shares.iter().map(|share| lists.reach(share)).collect();
+        let plan = |(lists, reaches): &(Filling, Vec<Option<Rank>>), pair: &Pair| {
+            let [a, b] = pair.blocks;
+            let needs = |a: usize, b: usize| offers[b] && reaches[a] >= Some(pair.floor);
+            Ok((needs(a, b) || needs(b, a)).then(|| {
+                let (roles, blocks) = (pair.members().iter().map(|&block| &shares[block]))
+                    .map(|share| (lists.limited(&share.roles), Arc::clone(&share.handle)))
+                    .unzip();
+                (
+                    Nearest {
+                        k,
+                        enemies_only,
+                        roles,
+                    },
+                    blocks,
+                )
+            }))
+        };
+        let mut state = (lists, reaches);
+        for pairs in self.pairs(&shares) {
+            self.link.for_each(
+                &mut state,
+                pairs.into_iter(),
+                plan,
+                |(lists, reaches), pair, finds| {
+                    lists.merge(finds);
+                    for &block in pair.members() {
+                        reaches[block] = lists.reach(&shares[block]);
+                    }
+                },
+            )?;
+        }
+        Ok(state.0.0)
+    }
+}

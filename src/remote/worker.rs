@@ -1,0 +1,89 @@
+//! The workers' end of the link: what a job is, and how it travels.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{counts, fuzzy_rough, nearest, pieces, representatives, space, survey};
+use crate::{Context, Error, Geometry, Result, Table};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Work that is described on the client, and done where the blocks are.
+pub(super) trait Job: Serialize + DeserializeOwned {
+    const NAME: &'static str;
+    type Reply: Serialize + DeserializeOwned;
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply>;
+}
+
+/// What a job finds on its worker.
+pub(super) struct Inputs<'a> {
+    pub geometry: Geometry,
+    pub blocks: Vec<Table>,
+    pub replies: &'a [&'a [u8]],
+    pub context: &'a Context,
+}
+
+impl Inputs<'_> {
+    /// The block of a job that takes one.
+    pub fn block(&self) -> Result<&Table> {
+        (self.blocks.first()).ok_or(Error::Malformed("request: it has no block"))
+    }
+}
+
+/// Answers a request that a [`Distributed`](super::Distributed) of this version submitted. Its
+/// inputs are split, in their order, into `blocks` and `replies`.
+pub fn serve(
+    request: &[u8],
+    blocks: Vec<Table>,
+    replies: &[&[u8]],
+    context: &Context,
+) -> Result<Vec<u8>> {
+    let (version, rest): (&str, _) = postcard::take_from_bytes(request).map_err(garbled)?;
+    if version != VERSION {
+        return Err(Error::Execution(format!(
+            "the client has isel_rs {version} and a worker has {VERSION}; install the same on both"
+        )));
+    }
+    let ((name, geometry), job): ((&str, Geometry), _) =
+        postcard::take_from_bytes(rest).map_err(garbled)?;
+    let answer = match name {
+        survey::Extents::NAME => answer::<survey::Extents>,
+        survey::Sums::NAME => answer::<survey::Sums>,
+        survey::Categories::NAME => answer::<survey::Categories>,
+        space::Locate::NAME => answer::<space::Locate>,
+        pieces::Download::NAME => answer::<pieces::Download>,
+        nearest::Nearest::NAME => answer::<nearest::Nearest>,
+        counts::Counts::NAME => answer::<counts::Counts>,
+        representatives::GroupSums::NAME => answer::<representatives::GroupSums>,
+        representatives::NearestToMeans::NAME => answer::<representatives::NearestToMeans>,
+        representatives::DistanceSums::NAME => answer::<representatives::DistanceSums>,
+        fuzzy_rough::Denominators::NAME => answer::<fuzzy_rough::Denominators>,
+        fuzzy_rough::Critical::NAME => answer::<fuzzy_rough::Critical>,
+        fuzzy_rough::Gains::NAME => answer::<fuzzy_rough::Gains>,
+        _ => return Err(Error::Malformed("request: its job is unknown")),
+    };
+    let inputs = Inputs {
+        geometry,
+        blocks,
+        replies,
+        context,
+    };
+    context.install(|| answer(job, inputs))
+}
+
+fn answer<J: Job>(job: &[u8], inputs: Inputs<'_>) -> Result<Vec<u8>> {
+    postcard::to_stdvec(&decode::<J>(job)?.run(inputs)?).map_err(garbled)
+}
+
+pub(super) fn request<J: Job>(geometry: &Geometry, job: &J) -> Result<Vec<u8>> {
+    postcard::to_stdvec(&(VERSION, J::NAME, geometry, job)).map_err(garbled)
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(garbled)
+}
+
+fn garbled(_: postcard::Error) -> Error {
+    Error::Malformed("message between the client and a worker")
+}

@@ -1,0 +1,246 @@
+"""Selection on a cluster of worker processes, which share nothing but the loopback address.
+
+The core's own tests cut the rows up in many more ways, without Dask.
+"""
+
+import os
+import signal
+import time
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import distributed
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from pandas.testing import assert_frame_equal, assert_series_equal
+from sklearn.base import clone
+
+import isel_rs as isel
+from isel_rs.cli import main
+from isel_rs.dask import METHODS, fit_resample, take_rows
+
+pytestmark = pytest.mark.xdist_group("dask")
+
+N = 240
+CUTS = [0, 0, 7, 150, 150, N]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            memory_limit=None,
+            silence_logs=60,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def mixed():
+    """Ties, duplicates, text, dates and gaps. The first rows lack two columns altogether."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "grid": rng.integers(0, 6, N),
+            "gaps": np.where(rng.random(N) < 0.1, np.nan, rng.integers(0, 9, N) / 4),
+            "colour": pd.Series(rng.choice(["red", "green", None], N), dtype=object),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 3, N), "D"),
+        }
+    )
+    X.loc[:7, ["gaps", "colour"]] = None
+    X.iloc[200:] = X.iloc[100:140].to_numpy()
+    names = np.where(rng.random(N) < 0.15, rng.integers(0, 3, N), X["grid"] // 2)
+    return X, pd.Series(np.array(["a", "b", "c"])[names], name="class")
+
+
+@pytest.fixture
+def numbers():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(N, 3))
+    return X, (X[:, 0] + 0.5 * rng.normal(size=N) > 0.3).astype(int)
+
+
+def spread(table, cuts=CUTS):
+    """Uneven partitions, some of them empty."""
+    parts = [dask.delayed(table.iloc[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(parts, table.iloc[:0], verify_meta=False)
+
+
+def assert_same_rows(selector, X, y, X_spread, y_spread, **options):
+    expected = clone(selector).fit(X, y)
+    kept = fit_resample(selector, X_spread, y_spread, **options)
+    assert_array_equal(selector.sample_indices_, expected.sample_indices_)
+    assert 0 < len(selector.sample_indices_) < len(y)
+    for name in ("sampling_strategy_", "scale_", "details_", "reduction_"):
+        assert getattr(selector, name) == getattr(expected, name)
+    assert_array_equal(selector.feature_weights_, expected.feature_weights_)
+    return kept
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_idle(client):
+    return not client.cluster.scheduler.tasks
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_keeps_the_rows_of_one_machine(client, mixed, name):
+    X, y = mixed
+    assert_same_rows(isel.selectors()[name](), X, y, spread(X), y, block_rows=90)
+
+
+def test_frames_come_back_untouched_and_aligned(client, mixed):
+    X, y = mixed
+    selector = isel.ENN(metric="hvdm", sampling_strategy=["a", "c"])
+    X_kept, y_kept = assert_same_rows(selector, X, y, spread(X), spread(y, [0, 100, N]))
+    assert_frame_equal(X_kept.compute(), X.iloc[selector.sample_indices_])
+    assert_series_equal(y_kept.compute(), y.iloc[selector.sample_indices_])
+    assert list(X_kept.map_partitions(len).compute()) == list(y_kept.map_partitions(len).compute())
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [isel.FCNN(scale="standard"), isel.ICIS(metric="cosine", sampling_strategy="majority")],
+    ids=repr,
+)
+def test_arrays_come_back_as_arrays(client, numbers, selector):
+    X, y = numbers[0].astype(np.float32), numbers[1]
+    X_spread = da.from_array(X, ((100, 0, 140), (2, 1)))
+    X_kept, y_kept = assert_same_rows(
+        selector, X, y, X_spread, da.from_array(y, 70), block_rows=130
+    )
+    assert_array_equal(X_kept.compute(), X[selector.sample_indices_], strict=True)
+    assert_array_equal(y_kept.compute(), y[selector.sample_indices_], strict=True)
+
+
+def test_identifiers_and_unlabelled_rows_are_judged_on_the_whole_table(client, mixed):
+    X, y = mixed
+    # Each partition is too short to show the first, and none shows the repeats of the second.
+    X = X.assign(id=[f"r{row}" for row in range(N)], turn=np.arange(N) % 40)
+    y = y.where(np.arange(N) >= 45)
+    selector = isel.ENN(unlabelled="keep")
+    with pytest.warns(isel.IdentifierWarning, match=r"rows: column 'id'\."):
+        assert_same_rows(selector, X, y, spread(X, range(0, N + 1, 40)), y)
+
+
+def test_a_dominant_column_is_reported(client, numbers):
+    X, y = numbers
+    with pytest.warns(isel.ScaleWarning, match="column 1"):
+        fit_resample("enn", da.from_array(X * [1, 1000, 1], (100, 3)), y)
+
+
+def test_a_killed_worker_changes_nothing(client, numbers):
+    X, y = numbers
+    workers = client.run(os.getpid)
+    killed = []
+
+    def kill_one(stage, done, total):
+        if stage == "searching blocks" and not killed:
+            held = client.has_what()
+            killed.append(max(workers, key=lambda address: len(held[address])))
+            os.kill(workers[killed[0]], signal.SIGKILL)
+
+    selector = isel.ATISA3(progress=kill_one)
+    fit_resample(selector, da.from_array(X, (50, 3)), y, block_rows=40)
+    assert_array_equal(selector.sample_indices_, isel.ATISA3().fit(X, y).sample_indices_)
+    assert killed[0] not in client.nthreads()
+    client.wait_for_workers(2)
+
+
+def test_cancelling_frees_the_cluster(client, numbers):
+    X, y = numbers
+
+    def interrupt(stage, done, total):
+        if stage == "searching blocks":
+            assert not is_idle(client)
+            raise KeyboardInterrupt
+
+    # The traceback stays alive here, as it does in a notebook.
+    with pytest.raises(KeyboardInterrupt) as interruption:
+        fit_resample(isel.RENN(progress=interrupt), da.from_array(X, (50, 3)), y, block_rows=30)
+    wait_until(lambda: is_idle(client))
+    assert interruption.traceback
+
+
+@pytest.mark.parametrize(
+    ("selector", "message"),
+    [
+        (isel.DROP3(), "DROP3 cannot run on a cluster. These can: ENN, RENN, .*IISDC"),
+        (isel.ENN(metric="precomputed"), "precomputed"),
+        (isel.ENN(feature_weights="select"), "on a sample"),
+        (isel.ENN(n_neighbors=0), "n_neighbors"),
+    ],
+)
+def test_a_refusal_comes_before_x_is_computed(client, selector, message):
+    X = da.from_delayed(dask.delayed(divmod)(1, 0), (2, 1), float)
+    with pytest.raises(ValueError, match=message):
+        fit_resample(selector, X, [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("value", "metric", "message"),
+    [(np.inf, "euclidean", "infinite"), (np.nan, "cosine", "missing")],
+)
+def test_a_bad_cell_is_named_by_its_row_in_the_whole(client, numbers, value, metric, message):
+    X, y = numbers
+    X[205, 2] = value
+    selector = isel.ENN(metric=metric, unlabelled="drop")
+    with pytest.raises(ValueError, match=f"row 205, column 2: the value is {message}"):
+        fit_resample(selector, da.from_array(X, (100, 3)), np.where(np.arange(N) % 9, y, np.nan))
+
+
+def test_bad_collections_are_refused(client, mixed):
+    X, y = mixed
+    with pytest.raises(TypeError, match="Dask array or data frame"):
+        fit_resample("enn", X, y)
+    with pytest.raises(ValueError, match="X has 240 rows, but y has 239"):
+        fit_resample("enn", spread(X), y[1:])
+    with pytest.raises(ValueError, match="same index in different orders"):
+        fit_resample("enn", spread(X), y[::-1])
+    with pytest.raises(ValueError, match="between 0 and 239"):
+        take_rows(spread(X), [3, N])
+    X.loc[150:, "colour"] = 1.5
+    with pytest.raises(ValueError, match=r"'colour' holds one kind .* partition 2 .* partition 4"):
+        fit_resample("enn", spread(X), y)
+
+
+def test_the_command_takes_a_file_or_a_folder(client, mixed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X, y = mixed
+    table = X.assign(note="as it was", label=y)
+    table.to_csv("data.csv", index=False)
+    os.mkdir("parts")
+    for number, start in enumerate(range(0, N, 100)):
+        table[start : start + 100].to_parquet(f"parts/{number}.parquet", index=False)
+    method = ["select", "--method", "atisa2", "--ignore", "note"]
+    on_cluster = [*method, "--scheduler", client.scheduler.address]
+
+    assert main([*method, "data.csv", "-o", "here.csv"]) == 0
+    assert main([*on_cluster, "data.csv", "-o", "there.csv"]) == 0
+    assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
+
+    assert main([*on_cluster, "parts", "-o", "kept"]) == 0
+    rows = isel.ATISA2(scale="minmax").fit(X, y).sample_indices_
+    expected = pd.read_parquet("parts").iloc[rows].reset_index(drop=True)
+    assert_frame_equal(pd.read_parquet("kept"), expected)
+
+    for output, message in (("kept", "new folder"), ("parts/kept", "inside the input")):
+        assert main([*on_cluster, "parts", "-o", output]) == 1
+        assert message in capsys.readouterr().err
+    assert sorted(os.listdir()) == ["data.csv", "here.csv", "kept", "parts", "there.csv"]
