@@ -49,7 +49,8 @@ def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
     return fastest_repeat(job, first), result
 
 
-def _resident_bytes(field: str) -> int:
+def resident_bytes(field: str) -> int:
+    """A field of this process's status, such as VmRSS."""
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
@@ -66,9 +67,9 @@ def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
     warnings.simplefilter("ignore", isel.ScaleWarning)  # the far outlier earns one
     call(workload.X[:2], [0, 1])  # so that late imports are not measured
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = _resident_bytes("VmRSS")
+    before = resident_bytes("VmRSS")
     first, result = timed(call)
-    extra = _resident_bytes("VmHWM") - before
+    extra = resident_bytes("VmHWM") - before
     return Measurement(fastest_repeat(call, first), extra, result)
 
 

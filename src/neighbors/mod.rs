@@ -3,6 +3,7 @@
 //! The [`Engine`] indexes rows in a sixteen-way tree, and either descends it for each query or scans
 //! its leaves in tiles. Both only shortlist: exact ranks decide, so the way taken never shows.
 
+mod across;
 mod central;
 mod collect;
 mod counts;
@@ -24,6 +25,7 @@ mod tree;
 mod twins;
 mod vote;
 
+pub(crate) use across::Party;
 pub use engine::Engine;
 pub use lists::{Neighbor, Neighbors};
 pub use search::{Admit, LocalCounts, Members, Search, Side};

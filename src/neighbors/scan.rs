@@ -101,28 +101,44 @@ impl<'a> Scan<'a> {
 
     /// Every query meets every row.
     pub fn all_pairs(&self, stage: &Stage<'_>) -> Result<()> {
-        let for_each_thread = self
-            .queries
-            .len()
-            .div_ceil(2 * rayon::current_num_threads());
+        self.meet_all(0, None, stage)
+    }
+
+    /// The first `n_own` queries are the tree's rows, in its order. Each of the others meets them
+    /// all, and each pair is estimated once for both.
+    pub fn across(&self, n_own: usize, stage: &Stage<'_>) -> Result<()> {
+        self.meet_all(n_own, Some(&self.starts()), stage)
+    }
+
+    /// The queries from `first` on meet every row.
+    fn meet_all(&self, first: usize, starts: Option<&[usize]>, stage: &Stage<'_>) -> Result<()> {
+        let for_each_thread =
+            (self.queries.len() - first).div_ceil(2 * rayon::current_num_threads());
         let size = for_each_thread.next_multiple_of(6).clamp(24, BLOCK);
-        self.queries
+        self.queries[first..]
             .par_chunks(size)
             .enumerate()
             .try_for_each(|(at, rows)| {
                 let here = centre(self.sketch, rows.iter().copied().step_by(4));
                 let partners = self.nearest_first(&here, 0..self.blocks.len());
-                self.meet(at * size..at * size + rows.len(), &partners, None)?;
+                let start = first + at * size;
+                self.meet(start..start + rows.len(), &partners, starts)?;
                 stage.advance(rows.len())
             })
     }
 
-    /// The queries are the tree's rows, in its order, so each pair is estimated once for both.
-    pub fn self_join(&self, stage: &Stage<'_>) -> Result<()> {
+    /// How many of the tree's rows come before each leaf.
+    fn starts(&self) -> Vec<usize> {
         let mut starts = vec![0];
         for live in &self.tree.leaves.live {
             starts.push(starts[starts.len() - 1] + live.count_ones() as usize);
         }
+        starts
+    }
+
+    /// The queries are the tree's rows, in its order, so each pair is estimated once for both.
+    pub fn self_join(&self, stage: &Stage<'_>) -> Result<()> {
+        let starts = self.starts();
         let n = self.blocks.len();
         let rows_of =
             |block: usize| starts[self.blocks[block].start]..starts[self.blocks[block].end];

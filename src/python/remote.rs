@@ -10,8 +10,9 @@ use rayon::ThreadPoolBuilder;
 use serde::Deserialize;
 
 use super::calls::{PyContext, Report, watched};
+use super::geometry::GeometryArrays;
 use super::parse;
-use super::selection::{PyMethod, PySelection, to_json};
+use super::selection::{PyMethod, PySelection};
 use super::tables::{Codes, Taken};
 use crate::remote::{Capacity, Cluster, Distributed, Key, Source};
 use crate::{Context, Error, Options, Result};
@@ -73,16 +74,16 @@ struct Setup {
     capacity: Capacity,
 }
 
-/// The selection, the geometry as JSON, and the codes of the smallest and the largest class.
+/// The selection, and the distance that it was made in.
 #[pyfunction]
-pub(super) fn select_on_cluster(
-    cluster: Bound<'_, PyAny>,
+pub(super) fn select_on_cluster<'py>(
+    cluster: Bound<'py, PyAny>,
     setup: &str,
     labels: Codes,
     method: &PyMethod,
     context: &PyContext,
     report: Report,
-) -> PyResult<(PySelection, String, (u32, u32))> {
+) -> PyResult<(PySelection, GeometryArrays<'py>)> {
     let (py, context, labels) = (cluster.py(), &context.0, labels.0);
     let Setup {
         source,
@@ -93,21 +94,17 @@ pub(super) fn select_on_cluster(
         object: cluster.unbind(),
         failure: Mutex::default(),
     };
-    let selected = watched(py, context, report, || {
+    let selected = watched(py, context, "preparing", report, || {
         let rows = Distributed::new(&cluster, &source, &labels, &options, capacity, context)?;
         let selection = PySelection(rows.select(&*method.selector, &method.rules)?);
-        let labels = rows.labels();
-        let extremes = (
-            labels.code(labels.minority()),
-            labels.code(labels.majority()),
-        );
-        Ok((selection, to_json(rows.geometry())?, extremes))
+        Ok((selection, rows.geometry().clone()))
     });
     let failure = cluster
         .failure
         .into_inner()
         .unwrap_or_else(PoisonError::into_inner);
-    failure.map_or(selected, Err)
+    let (selection, geometry) = failure.map_or(selected, Err)?;
+    Ok((selection, GeometryArrays::new(py, &geometry)))
 }
 
 /// Answers one request on one thread. Each thread of a worker makes its own calls.

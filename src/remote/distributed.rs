@@ -141,11 +141,6 @@ impl<'a> Distributed<'a> {
         &self.remote.link.geometry
     }
 
-    /// The classes of the rows, in the working order.
-    pub fn labels(&self) -> &Labels {
-        self.remote.labels()
-    }
-
     /// Runs a method, then the safeguards. A method that needs all rows in one process is refused.
     pub fn select(&self, selector: &dyn Selector, rules: &Rules) -> Result<Selection> {
         self.remote.context().install(|| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::pairs::{Pair, Role, Share, gather, prune};
+use super::pairs::{Cast, Pair, Role, Share, gather, prune};
 use super::search::Remote;
 use super::worker::{Inputs, Job};
 use crate::Result;
@@ -38,17 +38,33 @@ impl Job for Nearest {
         } else {
             Side::Any
         };
+        let (mut places, mut limits) =
+            (vec![None; gathered.len()], vec![Rank::ZERO; gathered.len()]);
+        for (&row, role) in casts
+            .iter()
+            .flat_map(|cast| cast.queries.iter().zip(&cast.asking))
+        {
+            (places[row as usize], limits[row as usize]) = (role.query, Rank(role.limit));
+        }
         let mut finds = Vec::new();
-        for (cast, facing) in casts.iter().zip(casts.iter().rev()) {
-            let lists = gathered
-                .engine
-                .nearest(&cast.queries, &facing.offered, self.k, side)?;
-            for (role, list) in cast.asking.iter().zip(lists.iter()) {
-                let within = list.iter().filter(|found| found.rank.0 <= role.limit);
-                finds.extend(within.filter_map(|found| {
-                    Some((role.query?, found.rank.0, gathered.global(found.row)))
-                }));
+        let mut keep = |row: Row, list: &[Neighbor]| {
+            if let Some(query) = places[row as usize] {
+                finds.extend(
+                    list.iter()
+                        .map(|found| (query, found.rank.0, gathered.global(found.row))),
+                );
             }
+        };
+        if let [one, other] = &casts[..] {
+            let parties = [one, other].map(Cast::party);
+            (gathered.engine).nearest_across(parties, (self.k, side), &limits, keep)?;
+        } else {
+            let (queries, offered) = (&casts[0].queries, &casts[0].offered);
+            let lists = gathered.engine.nearest(queries, offered, self.k, side)?;
+            queries
+                .iter()
+                .zip(lists.iter())
+                .for_each(|(&row, list)| keep(row, list));
         }
         Ok(finds)
     }

@@ -12,6 +12,7 @@ use super::seats::{Gathered, Seat, seats};
 use super::worker::Inputs;
 use crate::data::Row;
 use crate::distance::Rank;
+use crate::neighbors::Party;
 use crate::{Error, Result, Table};
 
 /// A row's part in a job.
@@ -139,7 +140,7 @@ pub(super) fn prune(inputs: &Inputs<'_>, roles: &mut [Vec<Role>], mutual: bool) 
             let reaches = (mutual || role.query.is_some()) && floor <= role.limit;
             let is_reached = floor <= reach;
             role.query = role.query.filter(|_| reaches || (mutual && is_reached));
-            role.offered &= is_reached || (mutual && reaches);
+            role.offered &= is_reached || reaches;
             role.query.is_some() || role.offered
         });
     }
@@ -152,6 +153,22 @@ pub(super) struct Cast {
     /// The role of each query.
     pub asking: Vec<Role>,
     pub offered: Vec<Row>,
+}
+
+impl Cast {
+    /// Where nearly all that is offered asks too, the rest may as well, which halves a scan.
+    pub fn party(&self) -> Party<'_> {
+        let nearly_all = 4 * self.queries.len() >= 3 * self.offered.len()
+            && self.asking.iter().all(|role| role.offered);
+        Party {
+            queries: if nearly_all {
+                &self.offered
+            } else {
+                &self.queries
+            },
+            offered: &self.offered,
+        }
+    }
 }
 
 /// The engine over all that have a role, and the cast of each block. `None` if no query meets a row.

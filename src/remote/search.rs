@@ -75,6 +75,10 @@ impl Search for Remote<'_> {
         self.grow_in_runs(start, order, k, admit)
     }
 
+    fn representatives(&self, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
+        self.representatives_in_blocks(groups)
+    }
+
     fn engine(&self) -> Result<&Engine> {
         let problem = "this method needs all rows in one process, so it cannot run on a cluster";
         Err(Error::Unsupported(problem.into()))
@@ -82,10 +86,6 @@ impl Search for Remote<'_> {
 }
 
 impl Backend for Remote<'_> {
-    fn representatives(&self, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
-        self.representatives_in_blocks(groups)
-    }
-
     fn critical_values(&self, likeness: Likeness) -> Result<Vec<f64>> {
         self.critical_in_batches(likeness)
     }

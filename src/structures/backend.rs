@@ -1,16 +1,12 @@
 //! The shared passes that are more than neighbour queries.
 
 use super::fuzzy_rough::{Likeness, Watcher, gains};
-use super::representatives;
 use crate::Result;
 use crate::data::Row;
 use crate::neighbors::{Engine, Search};
 
 /// All that methods ask of the rows, wherever those are stored.
 pub trait Backend: Search {
-    /// The most central row of each group. Each is ascending, and not empty.
-    fn representatives(&self, groups: &[Vec<Row>]) -> Result<Vec<Row>>;
-
     /// The critical granularity of every row, from all its enemies.
     fn critical_values(&self, likeness: Likeness) -> Result<Vec<f64>>;
 
@@ -20,10 +16,6 @@ pub trait Backend: Search {
 }
 
 impl Backend for Engine {
-    fn representatives(&self, groups: &[Vec<Row>]) -> Result<Vec<Row>> {
-        representatives(self, groups)
-    }
-
     fn critical_values(&self, likeness: Likeness) -> Result<Vec<f64>> {
         likeness.over_all_enemies(self)
     }

@@ -2,6 +2,7 @@
 
 mod absorb;
 mod associates;
+mod backend;
 mod centroid_groups;
 mod contenders;
 pub(crate) mod fuzzy_rough;
@@ -15,6 +16,7 @@ mod twins;
 
 pub(crate) use absorb::absorb;
 pub(crate) use associates::{Associates, NEVER, Shown, Turn, last_turn_with};
+pub use backend::Backend;
 pub(crate) use centroid_groups::CentroidGroups;
 pub(crate) use contenders::Contenders;
 pub(crate) use hit_miss::{Degree, HitMiss, membership, redirect};

@@ -6,6 +6,7 @@ The core's own tests cut the rows up in many more ways, without Dask.
 import os
 import signal
 import time
+from itertools import pairwise
 
 import dask
 import dask.array as da
@@ -72,7 +73,7 @@ def numbers():
 
 def spread(table, cuts=CUTS):
     """Uneven partitions, some of them empty."""
-    parts = [dask.delayed(table.iloc[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
+    parts = [dask.delayed(table.iloc[a:b]) for a, b in pairwise(cuts)]
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed(parts, table.iloc[:0], verify_meta=False)
 

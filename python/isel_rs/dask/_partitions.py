@@ -35,12 +35,15 @@ class Partitions:
         self.cluster, self._collection = cluster, collection
         if isinstance(collection, da.Array) and collection.numblocks[1] > 1:
             collection = collection.rechunk({1: -1})
+        elif isinstance(collection, dd.DataFrame):
+            collection = collection.optimize()  # which may join partitions
         delayed = collection.to_delayed()
         delayed = list(delayed.flat) if isinstance(delayed, np.ndarray) else delayed
         self.keys = [cluster.adopt(future) for future in cluster.client.compute(delayed)]
         lengths = cluster.results(cluster.start("length", len, key) for key in self.keys)
         self.starts = np.cumsum([0, *lengths])
-        self._divisions = getattr(self._collection, "divisions", None)
+        divisions = getattr(collection, "divisions", ())
+        self._divisions = divisions if len(divisions) == len(self.starts) else None
         self._shares_index = False
 
     def split(self, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:

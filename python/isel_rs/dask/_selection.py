@@ -57,7 +57,7 @@ def fit_resample(
     Returns
     -------
     X, y : Dask collections
-        The rows kept, untouched and in their order, in the partitions that X had.
+        The rows kept, untouched and in their order, with X and y partitioned alike.
     """
     selector = as_selector(selector)
     check_selector(selector)

@@ -1,6 +1,5 @@
 """Labelled rows on a cluster, on which one selector runs."""
 
-import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -78,20 +77,16 @@ class ClusterTraining(Training):
     def select(self, method: _core.Method, progress: Any = False) -> _core.Selection:
         """Run a method. This uses up the blocks, so it can be called once."""
         with self._naming_places(), reporting(progress) as report:
-            selection, fitted, self._extreme_classes = _core.select_on_cluster(
+            selection, geometry = _core.select_on_cluster(
                 self._cluster, to_json(self._setup), self.labels.codes, method, self.context, report
             )
-        geometry = json.loads(fitted)
-        self.weights = np.array(geometry["weights"])
+        self.geometry, self.weights = geometry, geometry["weights"]
         self.scale = None if geometry["scale"] == "none" else geometry["scale"]
         metric = geometry["metric"]
         if self._sample is not None and self.scale is None and metric in ("euclidean", "manhattan"):
             spreads = column_spreads(self._sample) * self.weights
             warn_of_dominant_column(spreads, metric, self.columns)
         return selection
-
-    def minority_and_majority(self) -> tuple[int, int]:
-        return self._extreme_classes
 
 
 def _check(

@@ -1,0 +1,147 @@
+//! Two disjoint sets of rows that search each other, as two blocks of a larger table do.
+
+use super::descent::Descents;
+use super::index::Index;
+use super::plan::Plan;
+use super::scan::Scan;
+use super::{Engine, Neighbor, Neighbors, Search, Side};
+use crate::Result;
+use crate::data::Row;
+use crate::distance::Rank;
+
+/// One of the two sets.
+#[derive(Clone, Copy)]
+pub(crate) struct Party<'a> {
+    pub queries: &'a [Row],
+    /// The rows that the other's queries may find.
+    pub offered: &'a [Row],
+}
+
+impl Engine {
+    /// Visits each query with its `k` nearest rows of the other party, leaving out those beyond its
+    /// limit. `limits` is indexed by row. If each party's queries are the rows that it offers, a
+    /// scan estimates each pair once for both.
+    pub(crate) fn nearest_across(
+        &self,
+        parties: [Party<'_>; 2],
+        (k, side): (usize, Side),
+        limits: &[Rank],
+        mut visit: impl FnMut(Row, &[Neighbor]),
+    ) -> Result<()> {
+        let indexes = parties.map(|party| match self.twins() {
+            Some(twins) => Index::new(self, &twins.thin(party.offered, k + 1)),
+            None => Index::new(self, party.offered),
+        });
+        let is_whole =
+            parties.map(|party| self.twins().is_none() && party.queries == party.offered);
+        // The first party's queries, then the second's, with near ones together.
+        let mut queries = Vec::new();
+        for ((party, index), is_whole) in parties.iter().zip(&indexes).zip(is_whole) {
+            let apart = (!is_whole).then(|| Index::new(self, party.queries));
+            (apart.as_ref().unwrap_or(index)).for_each(|_, row| queries.push(row));
+        }
+        self.context().check()?;
+        let mut lists = Neighbors::empty(queries.len(), k)?;
+        let (k, n_first) = (lists.width(), parties[0].queries.len());
+        for (places, &row) in lists.places.chunks_exact_mut(k).zip(&queries) {
+            let rank = limits[row as usize];
+            places.fill(Neighbor {
+                rank,
+                ..Neighbor::NONE
+            });
+        }
+
+        let stage = self.context().stage(side.stage(), queries.len());
+        let (first, second) = queries.split_at(n_first);
+        let (first_places, second_places) = lists.places.split_at_mut(n_first * k);
+        if let (Index::Sketched(sketch, tree), [true, true]) = (&indexes[0], is_whole)
+            && !first.is_empty()
+            && !second.is_empty()
+            && Plan::Scan
+                == Plan::choose(self, sketch, tree, second, 0.5, |at| {
+                    let (queries, places) =
+                        (&second[at..=at], &mut second_places[at * k..][..k].to_vec());
+                    let engine = self;
+                    (self.context().simd()).run(Descents {
+                        engine,
+                        tree,
+                        sketch,
+                        queries,
+                        side,
+                        places,
+                    })
+                })
+        {
+            Scan::new(self, sketch, tree, &queries, side, &mut lists.places)
+                .across(n_first, &stage)?;
+        } else {
+            for (queries, places, other) in [(first, first_places, 1), (second, second_places, 0)] {
+                if !queries.is_empty() && !parties[other].offered.is_empty() {
+                    indexes[other].refine_all(self, (queries, false), side, places, &stage)?;
+                }
+            }
+        }
+        queries
+            .iter()
+            .zip(lists.iter())
+            .for_each(|(&row, list)| visit(row, list));
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::{Engine, Party, Plan, Rank, Row, Search, Side};
+    use crate::data::Labels;
+    use crate::distance::Points;
+    use crate::rng::Rng;
+    use crate::{Context, DistanceOptions, Geometry, Result, Table};
+
+    #[test]
+    fn equals_two_searches() -> Result<()> {
+        let mut rng = Rng::new(3);
+        for case in 0..24 {
+            let (n, levels) = (40 + rng.below(900), [3.0, 12.0, 1e6][case % 3]);
+            let x = Array2::from_shape_fn((n, 4), |_| (rng.uniform() * levels).floor());
+            let table = Table::dense(x.view())?;
+            let geometry = Geometry::fit(&table, None, &DistanceOptions::default())?;
+            let points = Points::new(&geometry, &[(&table, &table.all_rows())])?;
+            let labels = Labels::new((0..n).map(|_| rng.below(3) as u32));
+            let mut engine = Engine::new(points, labels, &Context::default());
+            engine.tuning.plan = Some([Plan::Scan, Plan::Descend][case % 2]);
+            let (a, b): (Vec<Row>, Vec<Row>) = (0..n as Row).partition(|_| rng.chance(0.4));
+            let (k, side) = (1 + rng.below(4), [Side::Any, Side::Enemy][case / 2 % 2]);
+            // Each limit is the rank of a real pair, or infinite.
+            let nearest = engine.nearest(&table.all_rows(), &table.all_rows(), 5, side)?;
+            let limits: Vec<Rank> = (nearest.iter())
+                .map(|list| {
+                    list.get(rng.below(6))
+                        .map_or(Rank::INFINITY, |last| last.rank)
+                })
+                .collect();
+
+            let mut found = vec![None; n];
+            let parties = [&a, &b].map(|rows| Party {
+                queries: rows,
+                offered: rows,
+            });
+            engine.nearest_across(parties, (k, side), &limits, |row, list| {
+                found[row as usize] = Some(list.to_vec());
+            })?;
+            for (queries, among) in [(&a, &b), (&b, &a)] {
+                for (&row, list) in queries
+                    .iter()
+                    .zip(engine.nearest(queries, among, k, side)?.iter())
+                {
+                    let within = list
+                        .iter()
+                        .filter(|other| other.rank <= limits[row as usize]);
+                    assert_eq!(found[row as usize], Some(within.copied().collect()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
