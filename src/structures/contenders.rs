@@ -175,11 +175,14 @@ impl<'s, 'a> Remnant<'s, 'a> {
             self.left.swap(staying, next);
             staying += usize::from(stays);
         }
-        for at in self.left.drain(staying..) {
-            if let (Some(mean), Some(cuts)) = (&mut self.mean, cuts) {
-                mean.add(cuts, rows[at as usize], -1.0);
-            }
-            self.has_shrunk = true;
+        self.has_shrunk |= staying < self.left.len();
+        let leaving: Vec<Row> = self
+            .left
+            .drain(staying..)
+            .map(|at| rows[at as usize])
+            .collect();
+        if let (Some(mean), Some(cuts)) = (&mut self.mean, cuts) {
+            mean.remove_all(cuts, &leaving);
         }
     }
 }
