@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from workloads import Workload
 
 import isel_rs as isel
@@ -29,6 +30,10 @@ class Measurement:
     seconds: float
     extra_bytes: float
     result: Any
+
+    def same_result(self, other: "Measurement") -> bool:
+        """Whether both finished, with equal results."""
+        return self.result is not None and np.array_equal(self.result, other.result)
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:

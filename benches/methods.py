@@ -50,7 +50,7 @@ def headline(plan: Plan) -> None:
             gain = at_least(ratio, 1.7) if (name, most) == ("letter", 2) else f"{ratio:.2f}×"
             share = serial_share(alone.seconds, together.seconds, most) if most > 1 else ""
             used = memory(max(alone, together, key=lambda run: run.extra_bytes), 200e6)
-            same = agreement(np.array_equal(alone.result, together.result))
+            same = agreement(alone.same_result(together))
             row(method, alone.seconds, together.seconds, gain, share, used, same)
 
 
@@ -90,7 +90,7 @@ def against_search(plan: Plan, name: str, peer: str, targets: dict[str, int]) ->
             runs.append(measure(method, workload, threads, 10 + 3 * targets[method] * seconds))
             cells += [runs[-1].seconds, at_most(runs[-1].seconds / seconds, targets[method])]
         used = memory(max(runs, key=lambda run: run.extra_bytes), workload.memory_bound)
-        row(method, *cells, used, agreement(np.array_equal(runs[0].result, runs[-1].result)))
+        row(method, *cells, used, agreement(runs[0].same_result(runs[-1])))
 
 
 def classic(plan: Plan) -> None:

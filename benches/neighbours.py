@@ -73,7 +73,7 @@ def search_and_methods(plan: Plan) -> None:
                     agrees = same_distances(workload, run.result, peer)
                 else:
                     verdict = f"time {at_most(run.seconds / peer.seconds, METHOD_TARGETS[job])}"
-                    agrees = np.array_equal(run.result, runs[plan.threads[0]].result)
+                    agrees = run.same_result(runs[plan.threads[0]])
                 gains = scaling(runs, 1.8 if large else None) if threads == max(runs) else ["", ""]
                 used = memory(run, workload.memory_bound)
                 row(

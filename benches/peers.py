@@ -94,10 +94,12 @@ def race(X: Floats, thread_counts: Sequence[int]) -> tuple[dict[int, PeerRun], d
         forecasts |= closer
         contenders = within(1.25, closer)
 
-    fastest, taken = {}, dict[str, list[str]]()
+    fastest: dict[int, PeerRun] = {}
+    taken: dict[str, list[str]] = {}
     for threads in thread_counts:
         runs = {peer: search(peer, X, threads) for peer in contenders}
-        fastest[threads] = min(runs.values(), key=lambda run: run.seconds)
+        # A peer that more threads slow down keeps its time on fewer.
+        fastest[threads] = min([*runs.values(), *fastest.values()], key=lambda run: run.seconds)
         for peer, run in runs.items():
             taken.setdefault(peer, []).append(f"{run.seconds:.3g}")
         contenders = within(2, {peer: run.seconds for peer, run in runs.items()})
