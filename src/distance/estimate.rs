@@ -51,7 +51,7 @@ pub(crate) struct Span {
 impl Target for Span {
     #[inline(always)]
     fn gap<L: Lanes>(&self, l: L, x: Line) -> Line {
-        l.max(l.max(l.sub(self.low, x), l.sub(x, self.high)), l.splat(0.0))
+        l.sub(x, l.max(l.min(x, self.high), self.low))
     }
 }
 
@@ -66,21 +66,6 @@ impl Estimator<'_> {
     #[inline(always)]
     pub fn to_boxes<L: Lanes>(self, l: L, query: &[f32], boxes: &[Span]) -> Line {
         self.sum(l, query, boxes)
-    }
-
-    /// No estimate to a row in a box is above this, rounding aside.
-    #[inline(always)]
-    pub fn across_boxes<L: Lanes>(self, l: L, query: &[f32], boxes: &[Span]) -> Line {
-        if self.form != Form::Squares {
-            // Boxes leave missing values out.
-            return l.splat(f32::MAX);
-        }
-        let mut sum = l.splat(0.0);
-        for (&x, span) in query.iter().zip(boxes) {
-            let t = l.max(l.sub(l.splat(x), span.low), l.sub(span.high, l.splat(x)));
-            sum = l.mul_add(t, t, sum);
-        }
-        sum
     }
 
     #[inline(always)]

@@ -87,6 +87,18 @@ pub(crate) trait Lanes: Copy {
             mask | Mask::from(words.0[lane] == x) << lane
         })
     }
+    /// `a`, with infinity in the lanes where `words` holds `x`.
+    #[inline(always)]
+    fn infinite_where_equal(self, mut a: Line, words: &Words, x: u32) -> Line {
+        for lane in 0..LANES {
+            a.0[lane] = if words.0[lane] == x {
+                f32::INFINITY
+            } else {
+                a.0[lane]
+            };
+        }
+        a
+    }
     /// The lane of `mask`, which is not empty, with the least value.
     #[inline(always)]
     fn least(self, a: Line, mask: Mask) -> usize {
@@ -168,6 +180,11 @@ mod x86 {
         #[inline(always)]
         fn equal(self, words: &Words, x: u32) -> Mask {
             self.cmp_eq_u32x16(cast(*words), self.splat_u32x16(x)).0
+        }
+        #[inline(always)]
+        fn infinite_where_equal(self, a: Line, words: &Words, x: u32) -> Line {
+            let equal = b16(Lanes::equal(self, words, x));
+            cast(self.select_f32x16(equal, self.splat_f32x16(f32::INFINITY), cast(a)))
         }
         #[inline(always)]
         fn least(self, a: Line, mask: Mask) -> usize {

@@ -84,6 +84,14 @@ impl Margin {
         (rank.0 * self.above + self.slack) as f32
     }
 
+    /// For a tight sketch, `(a, b)` such that a pair whose estimate is above `a * e + b` ranks above
+    /// a pair whose estimate is `e`.
+    #[inline(always)]
+    pub fn widening(self) -> (f32, f32) {
+        let stretch = self.above / self.below;
+        (stretch as f32, (self.slack * (1.0 + stretch)) as f32)
+    }
+
     /// A pair whose estimate is below this has a rank below `rank`.
     #[inline(always)]
     pub fn inner(self, rank: Rank) -> f32 {

@@ -141,10 +141,8 @@ impl Points {
 
     /// Brings the start of each row into the cache.
     #[inline]
-    pub fn prefetch(&self, rows: &[Row]) {
-        let firsts = rows
-            .iter()
-            .filter_map(|&row| self.row(row).values().first());
+    pub fn prefetch(&self, rows: impl Iterator<Item = Row>) {
+        let firsts = rows.filter_map(|row| self.row(row).values().first());
         std::hint::black_box(firsts.fold(0, |bits, x| bits ^ x.to_bits()));
     }
 
@@ -228,6 +226,14 @@ fn plain_sum<const SQUARED: bool>(a: &[f64], b: &[f64], factors: &[f64]) -> f64 
 fn partial_squares_exceed(a: &[f64], b: &[f64], factors: &[f64], bound: Rank) -> bool {
     const STEP: usize = 16;
     let bound = bound.0 * (1.0 + 2.0 * factors.len() as f64 * f64::EPSILON);
+    let total = |sums: [f64; STEP]| {
+        // Hidden, or the compiler narrows the main loop to suit this one.
+        let mut sums = std::hint::black_box(sums);
+        for half in [8, 4, 2, 1] {
+            (0..half).for_each(|lane| sums[lane] += sums[lane + half]);
+        }
+        sums[0]
+    };
     let mut sums = [0.0; STEP];
     let steps = a.as_chunks::<STEP>().0.iter().zip(b.as_chunks::<STEP>().0);
     for (at, ((x, y), factor)) in steps.zip(factors.as_chunks::<STEP>().0).enumerate() {
@@ -235,11 +241,11 @@ fn partial_squares_exceed(a: &[f64], b: &[f64], factors: &[f64], bound: Rank) ->
             let t = (x[lane] - y[lane]) * factor[lane];
             sums[lane] += t * t;
         }
-        if at % 8 == 7 && sums.iter().sum::<f64>() > bound {
+        if at % 8 == 7 && total(sums) > bound {
             return true;
         }
     }
-    sums.iter().sum::<f64>() > bound
+    total(sums) > bound
 }
 
 /// Visits, in order, every column that either row stores.

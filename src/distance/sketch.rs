@@ -14,6 +14,8 @@ use crate::{Context, Metric};
 
 /// Rows encoded at a time.
 const BATCH: usize = 256;
+/// Past this many axes, f32 sums are too rough to show that a row is near.
+const MAX_TIGHT_WIDTH: usize = 1 << 18;
 /// A sketch may always have this many cells, however few the columns are.
 const FREE_CELLS: usize = 1 << 24;
 
@@ -76,7 +78,9 @@ impl Sketch {
             context.check().is_ok() && draw(&axes, projection.as_ref(), points, &rows, out)
         };
         let batches = coordinates.par_chunks_mut(BATCH * width).enumerate();
-        axes.tight &= !batches.map(draw).reduce(|| false, |a, b| a | b) && projection.is_none();
+        axes.tight &= !batches.map(draw).reduce(|| false, |a, b| a | b)
+            && projection.is_none()
+            && width <= MAX_TIGHT_WIDTH;
 
         let columns = (points.width() + 8) as f64;
         let rounding = if points.metric == Metric::Cosine {
@@ -107,6 +111,20 @@ impl Sketch {
     #[inline]
     pub fn width(&self) -> usize {
         self.width
+    }
+
+    /// Whether a small estimate shows a small rank, as a large one always shows a large rank.
+    pub fn is_tight(&self) -> bool {
+        self.axes.tight
+    }
+
+    /// How many of the first axes often rule a pair out by themselves; 0 if all count alike.
+    pub fn leading_axes(&self) -> usize {
+        if self.projection.is_some() && self.width >= 64 {
+            self.width / 5
+        } else {
+            0
+        }
     }
 
     /// The coordinates of all rows, row after row.

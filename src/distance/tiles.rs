@@ -1,13 +1,14 @@
 //! The tile driver: estimates for a block of queries against a block of leaves, register-blocked.
 //!
 //! Plain squares are estimated as ‖q‖² + ‖r‖² − 2q·r, one fused multiply-add for each axis. Over w
-//! axes that is off by less than (2w + 10)·2⁻²⁴·(‖q‖² + ‖r‖²), so the norms are shrunk by that
-//! share, and the estimate is then never too large.
+//! axes that is off by less than (2w + 16)·2⁻²⁴·(‖q‖² + ‖r‖²), so the norms are shrunk by that
+//! share, and the estimate is then never too large. Where the leading axes carry most of the distance,
+//! they are summed first, and a tile that they rule out goes no further.
 
 use std::ops::Range;
 
 use super::estimate::add_term;
-use super::lanes::{LANES, Lanes, Line, Mask};
+use super::lanes::{LANES, Lanes, Line, Mask, lanes_of};
 use super::margin::ROUNDING;
 use super::{Estimator, Form, Leaves, Sketch};
 use crate::data::Row;
@@ -34,14 +35,25 @@ pub(crate) trait Reducer {
 }
 
 fn norm_error(width: usize) -> f64 {
-    1.1 * (2 * width + 10) as f64 * ROUNDING
+    1.1 * (2 * width + 16) as f64 * ROUNDING
+}
+
+/// The shrunk squared norms over the leading axes and over the rest; 0 for other forms.
+fn shrunk_norms(sketch: &Sketch, coordinates: &[f32]) -> [f32; 2] {
+    if sketch.estimator().form != Form::Squares {
+        return [0.0; 2];
+    }
+    <[&[f32]; 2]>::from(coordinates.split_at(sketch.leading_axes())).map(|part| {
+        let norm: f64 = part.iter().map(|&x| f64::from(x) * f64::from(x)).sum();
+        (norm * (1.0 - norm_error(sketch.width()))) as f32
+    })
 }
 
 /// A block of queries, packed for the driver.
 pub(crate) struct QueryBlock {
     /// For each group of queries and each axis, their coordinates; times −2 for plain squares.
     groups: Vec<[f32; HEIGHT]>,
-    norms: Vec<[f32; HEIGHT]>,
+    norms: Vec<[[f32; HEIGHT]; 2]>,
     len: usize,
 }
 
@@ -50,16 +62,14 @@ impl QueryBlock {
         let (width, n_groups) = (sketch.width(), rows.len().div_ceil(HEIGHT));
         let squares = sketch.estimator().form == Form::Squares;
         let mut groups = vec![[0.0; HEIGHT]; n_groups * width];
-        let mut norms = vec![[0.0; HEIGHT]; n_groups];
+        let mut norms = vec![[[0.0; HEIGHT]; 2]; n_groups];
         for (at, &row) in rows.iter().enumerate() {
             let query = sketch.query(row);
             for (group, &x) in groups[at / HEIGHT * width..].iter_mut().zip(query.iter()) {
                 group[at % HEIGHT] = if squares { -2.0 * x } else { x };
             }
-            if squares {
-                let norm: f64 = query.iter().map(|&x| f64::from(x) * f64::from(x)).sum();
-                norms[at / HEIGHT][at % HEIGHT] = (norm * (1.0 - norm_error(width))) as f32;
-            }
+            let [leading, rest] = &mut norms[at / HEIGHT];
+            [leading[at % HEIGHT], rest[at % HEIGHT]] = shrunk_norms(sketch, &query);
         }
         Self {
             groups,
@@ -73,7 +83,8 @@ impl QueryBlock {
 pub(crate) struct Tiles<'a> {
     estimator: Estimator<'a>,
     leaves: &'a Leaves,
-    norms: Vec<Line>,
+    norms: Vec<[Line; 2]>,
+    leading: usize,
     /// What the sum of two shrunk norms is multiplied by to bound an estimate's shortfall.
     shortfall: f32,
 }
@@ -81,18 +92,13 @@ pub(crate) struct Tiles<'a> {
 impl<'a> Tiles<'a> {
     pub fn new(sketch: &'a Sketch, leaves: &'a Leaves) -> Self {
         let (estimator, error) = (sketch.estimator(), norm_error(sketch.width()));
-        let norm = |leaf| {
-            let mut sums = [0.0; LANES];
-            for line in leaves
-                .lines(leaf)
-                .iter()
-                .filter(|_| estimator.form == Form::Squares)
-            {
-                sums.iter_mut()
-                    .zip(line.0)
-                    .for_each(|(sum, x)| *sum += f64::from(x) * f64::from(x));
+        let norm = |leaf: usize| {
+            let [mut leading, mut rest] = [Line([0.0; LANES]); 2];
+            for lane in lanes_of(leaves.live[leaf]) {
+                let row = sketch.row(leaves.members[leaf].rows.0[lane]);
+                [leading.0[lane], rest.0[lane]] = shrunk_norms(sketch, row);
             }
-            Line(sums.map(|sum| (sum * (1.0 - error)) as f32))
+            [leading, rest]
         };
         let shortfall = (2.1 * error / (1.0 - error)) as f32;
         Self {
@@ -100,6 +106,7 @@ impl<'a> Tiles<'a> {
             leaves,
             norms: (0..leaves.len()).map(norm).collect(),
             shortfall,
+            leading: sketch.leading_axes(),
         }
     }
 
@@ -138,42 +145,54 @@ impl<'a> Tiles<'a> {
     ) {
         let width = self.estimator.caps.len();
         let lines: [&[Line]; W] = std::array::from_fn(|j| self.leaves.lines(first + j));
-        let norms: [Line; W] = std::array::from_fn(|j| self.norms[first + j]);
+        let norms: [[Line; 2]; W] = std::array::from_fn(|j| self.norms[first + j]);
         let mut lane_limits: [Line; W] = std::array::from_fn(|j| reducer.lane_limits(first + j));
-        for (group, (axes, query_norms)) in queries
+        'tiles: for (group, (axes, query_norms)) in queries
             .groups
             .chunks_exact(width)
             .zip(&queries.norms)
             .enumerate()
         {
-            let mut sums = [norms; HEIGHT];
-            for i in 0..HEIGHT {
-                for j in 0..W {
-                    sums[i][j] = l.add(norms[j], l.splat(query_norms[i]));
-                }
-            }
-            let sums = match self.estimator.form {
-                Form::Squares => self.sum(l, Form::Squares, sums, axes, lines),
-                Form::CappedSquares => self.sum(l, Form::CappedSquares, sums, axes, lines),
-                Form::CappedSizes => self.sum(l, Form::CappedSizes, sums, axes, lines),
-            };
-
             let top = group * HEIGHT;
             let height = HEIGHT.min(queries.len - top);
-            let (mut least_in_lane, mut any) = (sums[0], 0);
-            for i in 0..HEIGHT {
-                let mut least = sums[i][0];
-                for j in 0..W {
-                    least = l.min(least, sums[i][j]);
-                    least_in_lane[j] = l.min(least_in_lane[j], sums[i][j]);
+            let mut sums = [[l.splat(0.0); W]; HEIGHT];
+            for stage in usize::from(self.leading == 0)..2 {
+                for i in 0..HEIGHT {
+                    for j in 0..W {
+                        let both_norms = l.add(norms[j][stage], l.splat(query_norms[stage][i]));
+                        sums[i][j] = l.add(sums[i][j], both_norms);
+                    }
                 }
-                any |= l.at_most(least, l.splat(reducer.query_limit(top + i.min(height - 1))));
-            }
-            for j in 0..W {
-                any |= l.at_most(least_in_lane[j], lane_limits[j]);
-            }
-            if any == 0 {
-                continue;
+                let part = if stage == 0 {
+                    0..self.leading
+                } else {
+                    self.leading..width
+                };
+                sums = match self.estimator.form {
+                    Form::Squares => self.sum(l, Form::Squares, sums, part, axes, lines),
+                    Form::CappedSquares => {
+                        self.sum(l, Form::CappedSquares, sums, part, axes, lines)
+                    }
+                    Form::CappedSizes => self.sum(l, Form::CappedSizes, sums, part, axes, lines),
+                };
+                let mut any = 0;
+                for i in 0..HEIGHT {
+                    let mut least = sums[i][0];
+                    for j in 1..W {
+                        least = l.min(least, sums[i][j]);
+                    }
+                    any |= l.at_most(least, l.splat(reducer.query_limit(top + i.min(height - 1))));
+                }
+                for j in 0..W {
+                    let mut least = sums[0][j];
+                    for i in 1..HEIGHT {
+                        least = l.min(least, sums[i][j]);
+                    }
+                    any |= l.at_most(least, lane_limits[j]);
+                }
+                if any == 0 {
+                    continue 'tiles;
+                }
             }
 
             let (mut masks, mut cells) = ([[0; W]; HEIGHT], 0u32);
@@ -190,7 +209,8 @@ impl<'a> Tiles<'a> {
                 let cell = cells.trailing_zeros() as usize;
                 cells &= cells - 1;
                 let (i, j) = (cell / W, cell % W);
-                let both_norms = l.add(norms[j], l.splat(query_norms[i]));
+                let query_norm = l.splat(query_norms[0][i] + query_norms[1][i]);
+                let both_norms = l.add(l.add(norms[j][0], norms[j][1]), query_norm);
                 let high = l.mul_add(both_norms, l.splat(self.shortfall), spilled[i][j]);
                 let mask = masks[i][j] & self.leaves.live[first + j];
                 reducer.take(l, top + i, first + j, mask, spilled[i][j], high);
@@ -206,12 +226,13 @@ impl<'a> Tiles<'a> {
         l: L,
         form: Form,
         mut sums: [[Line; W]; HEIGHT],
+        part: Range<usize>,
         axes: &[[f32; HEIGHT]],
         mut lines: [&[Line]; W],
     ) -> [[Line; W]; HEIGHT] {
-        let caps = &self.estimator.caps[..axes.len()];
+        let (caps, axes) = (&self.estimator.caps[part.clone()], &axes[part.clone()]);
         for j in 0..W {
-            lines[j] = &lines[j][..axes.len()];
+            lines[j] = &lines[j][part.clone()];
         }
         for axis in 0..axes.len() {
             for i in 0..HEIGHT {

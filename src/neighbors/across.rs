@@ -58,19 +58,15 @@ impl Engine {
             && !first.is_empty()
             && !second.is_empty()
             && Plan::Scan
-                == Plan::choose(self, sketch, tree, second, 0.5, |at| {
-                    let (queries, places) =
-                        (&second[at..=at], &mut second_places[at * k..][..k].to_vec());
-                    let engine = self;
-                    (self.context().simd()).run(Descents {
-                        engine,
-                        tree,
-                        sketch,
-                        queries,
-                        side,
-                        places,
-                    })
+                == (Descents {
+                    engine: self,
+                    tree,
+                    sketch,
+                    queries: second,
+                    side,
+                    places: second_places,
                 })
+                .plan(0.5)
         {
             Scan::new(self, sketch, tree, &queries, side, &mut lists.places)
                 .across(n_first, &stage)?;
@@ -110,9 +106,10 @@ mod tests {
             let points = Points::new(&geometry, &[(&table, &table.all_rows())])?;
             let labels = Labels::new((0..n).map(|_| rng.below(3) as u32));
             let mut engine = Engine::new(points, labels, &Context::default());
-            engine.tuning.plan = Some([Plan::Scan, Plan::Descend][case % 2]);
+            engine.tuning.plan =
+                Some([Plan::Scan, Plan::Alone, Plan::Scan, Plan::InConvoys][case % 8 / 2]);
             let (a, b): (Vec<Row>, Vec<Row>) = (0..n as Row).partition(|_| rng.chance(0.4));
-            let (k, side) = (1 + rng.below(4), [Side::Any, Side::Enemy][case / 2 % 2]);
+            let (k, side) = (1 + rng.below(4), [Side::Any, Side::Enemy][case % 2]);
             // Each limit is the rank of a real pair, or infinite.
             let nearest = engine.nearest(&table.all_rows(), &table.all_rows(), 5, side)?;
             let limits: Vec<Rank> = (nearest.iter())

@@ -4,7 +4,7 @@ use super::collect::{Collect, Exclude, Nearest};
 use super::tree::{MAX_DEPTH, Tree};
 use super::{Engine, Neighbor, Side};
 use crate::data::Row;
-use crate::distance::{Estimator, Kernel, LANES, Lanes, Line, Margin, Mask, Sketch};
+use crate::distance::{Estimator, Kernel, LANES, Lanes, Line, Margin, Mask, Packet, Sketch};
 
 /// How much of a tree some queries looked at.
 #[derive(Clone, Copy, Debug, Default)]
@@ -178,16 +178,12 @@ impl Kernel for Descents<'_> {
             places,
         } = self;
         let points = engine.points();
-        // Fetched in tight loops, so that the cache misses overlap.
-        let mut coordinates = Vec::with_capacity(queries.len() * sketch.width());
-        queries
-            .iter()
-            .for_each(|&row| coordinates.extend_from_slice(&sketch.query(row)));
+        let coordinates = Packet::coordinates(sketch, queries);
         let excludes: Vec<Exclude> = queries
             .iter()
             .map(|&row| engine.exclude(row, side))
             .collect();
-        points.prefetch(queries);
+        points.prefetch(queries.iter().copied());
 
         let (mut path, mut total) = (Path::new(), Visits::default());
         let lists = places.chunks_exact_mut(places.len() / queries.len());

@@ -180,7 +180,7 @@ impl Search for Engine {
         let index = Index::new(self, among);
         let own_rows = queries == among;
         let route = if own_rows {
-            Route::along(self, &index, queries)
+            Route::along(&index.rows(), queries)
         } else {
             Route::through(self, queries, among.len())
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::collect::{Collect, Exclude, Nearest};
+
 use super::descent::{Descent, Descents};
 use super::plan::Plan;
 use super::scan::Scan;
@@ -83,6 +84,13 @@ impl<'a> Index<'a> {
         }
     }
 
+    /// The rows, in the order of [`Self::for_each`].
+    pub fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        self.for_each(|_, row| rows.push(row));
+        rows
+    }
+
     /// Shows the collector every row that may be within its bound.
     pub fn search(&self, engine: &Engine, query: Query<'_>, collector: &mut dyn Collect) {
         let Query {
@@ -129,11 +137,7 @@ impl<'a> Index<'a> {
         places: &mut [Neighbor],
         stage: &Stage<'_>,
     ) -> Result<()> {
-        let (points, simd, k) = (
-            engine.points(),
-            engine.context().simd(),
-            places.len() / queries.len(),
-        );
+        let (points, k) = (engine.points(), places.len() / queries.len());
         let Self::Sketched(sketch, tree) = self else {
             return places
                 .par_chunks_mut(k)
@@ -158,36 +162,39 @@ impl<'a> Index<'a> {
         };
         // Nothing that was built after a cancellation is fit for use.
         engine.context().check()?;
-        let descend = |queries: &[Row], places: &mut [Neighbor]| {
-            simd.run(Descents {
-                engine,
-                tree,
-                sketch,
-                queries,
-                side,
-                places,
-            })
-        };
-        let trial = |at: usize| descend(&queries[at..=at], &mut places[at * k..][..k].to_vec());
-        match Plan::choose(
+        let job = Descents {
             engine,
-            sketch,
             tree,
+            sketch,
             queries,
-            if own_rows { 0.5 } else { 1.0 },
-            trial,
-        ) {
+            side,
+            places,
+        };
+        match job.plan(if own_rows { 0.5 } else { 1.0 }) {
             Plan::Scan if own_rows => {
                 Scan::new(engine, sketch, tree, queries, side, places).self_join(stage)
             }
             Plan::Scan => Scan::new(engine, sketch, tree, queries, side, places).all_pairs(stage),
-            Plan::Descend => {
+            plan => {
                 let size = (QUERIES_IN_TASK / sketch.width().max(k).div_ceil(16)).max(1);
+                let size = if plan == Plan::InConvoys {
+                    size.next_multiple_of(LANES)
+                } else {
+                    size
+                };
                 let tasks = queries
                     .par_chunks(size)
                     .zip(places.par_chunks_mut(size * k));
                 tasks.with_max_len(16).try_for_each(|(queries, places)| {
-                    descend(queries, places);
+                    Descents {
+                        engine,
+                        tree,
+                        sketch,
+                        queries,
+                        side,
+                        places,
+                    }
+                    .go(plan);
                     stage.advance(queries.len())
                 })
             }

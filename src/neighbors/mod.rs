@@ -6,6 +6,7 @@
 mod across;
 mod central;
 mod collect;
+mod convoy;
 mod counts;
 mod descent;
 mod engine;
@@ -18,6 +19,7 @@ mod route;
 mod scan;
 mod search;
 mod subset;
+mod tallies;
 #[cfg(test)]
 mod tests;
 mod tiers;

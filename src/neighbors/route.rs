@@ -1,16 +1,19 @@
 //! An order for queries in which each is near the one before, so that it finds the cache warm.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Engine;
-use super::index::Index;
+
 use crate::Result;
 use crate::data::Row;
 use crate::limits::reserved;
 
 /// With fewer queries, or fewer rows to search, the given order is as good.
-const QUERIES_FROM: usize = 512;
-const ROWS_FROM: usize = 1024;
+const QUERIES_FROM: usize = 256;
+const ROWS_FROM: usize = 256;
+/// Rows are looked up in an array if they are at least one in this many.
+const DENSE_SHARE: usize = 64;
 
 pub(super) struct Route<'a> {
     queries: &'a [Row],
@@ -39,14 +42,19 @@ impl<'a> Route<'a> {
         Self { queries, positions }
     }
 
-    /// The order of an index that holds exactly these rows.
-    pub fn along(engine: &Engine, index: &Index<'_>, queries: &'a [Row]) -> Self {
-        let mut position_of = vec![0; engine.points().len()];
-        (0..)
-            .zip(queries)
-            .for_each(|(position, &row)| position_of[row as usize] = position);
-        let mut positions = Vec::with_capacity(queries.len());
-        index.for_each(|_, row| positions.push(position_of[row as usize]));
+    /// The order of `rows`, which are the queries themselves.
+    pub fn along(rows: &[Row], queries: &'a [Row]) -> Self {
+        let span = queries.iter().max().map_or(0, |&last| last as usize + 1);
+        let positions = if queries.len() * DENSE_SHARE >= span {
+            let mut position_of = vec![0; span];
+            (0..)
+                .zip(queries)
+                .for_each(|(position, &row)| position_of[row as usize] = position);
+            rows.iter().map(|&row| position_of[row as usize]).collect()
+        } else {
+            let position_of: FxHashMap<Row, u32> = queries.iter().copied().zip(0..).collect();
+            rows.iter().map(|row| position_of[row]).collect()
+        };
         Self {
             queries,
             positions: Some(positions),

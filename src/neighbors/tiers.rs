@@ -99,9 +99,7 @@ impl<'a> Tiers<'a> {
             && tier.struck * STRUCK_SHARE > tier.stored
             && self.engine.context().check().is_ok()
         {
-            let mut rows = Vec::with_capacity(tier.len());
-            tier.index.for_each(|_, row| rows.push(row));
-            *tier = Tier::new(self.engine, &rows);
+            *tier = Tier::new(self.engine, &tier.index.rows());
             self.locate(at);
         }
     }

@@ -40,6 +40,8 @@ pub(super) struct Tree {
     pub nodes: Vec<Node>,
     /// The first nodes, whose children are leaves.
     pub n_bottom: usize,
+    /// The number of levels of nodes, and 1 if there are none.
+    pub depth: usize,
     boxes: Vec<Span>,
     width: usize,
 }
@@ -52,6 +54,7 @@ impl Tree {
             leaves,
             nodes: Vec::new(),
             n_bottom: 0,
+            depth: 1,
             boxes: Vec::new(),
             width,
         };
@@ -85,7 +88,7 @@ impl Tree {
         tree
     }
 
-    /// Stores a row in a tree without nodes.
+    /// Stores a row in a tree without nodes, which may have up to sixteen leaves.
     pub fn put(&mut self, slot: usize, row: Row, sketch: &Sketch, labels: &Labels) {
         self.leaves.resize(self.leaves.len().max(slot / LANES + 1));
         self.leaves
@@ -133,6 +136,7 @@ impl Tree {
                 self.n_bottom = groups.len();
             }
             if groups.len() == 1 {
+                self.depth = level + 1;
                 break;
             }
             depths = groups.iter().map(|group| depths[group.start]).collect();

@@ -166,7 +166,12 @@ impl Case {
 
     /// One engine for each instruction set and plan.
     pub fn engines(&self) -> Vec<Engine> {
-        let plans = [None, Some(Plan::Descend), Some(Plan::Scan)];
+        let plans = [
+            None,
+            Some(Plan::Alone),
+            Some(Plan::InConvoys),
+            Some(Plan::Scan),
+        ];
         let ways = Simd::available()
             .into_iter()
             .flat_map(|simd| plans.map(|plan| (simd, plan)));
