@@ -107,11 +107,11 @@ def keel(name: str, data: Path) -> Workload:
     return Workload(name, np.ascontiguousarray(X, np.float64), labels.factorize()[0], nominal)
 
 
-def fashion_mnist() -> Workload:
-    """The 60,000 training images, with pixels in [0, 1]."""
+def fashion_mnist(part: str = "train") -> Workload:
+    """The 60,000 training images, or the 10,000 of "t10k", with pixels in [0, 1]."""
 
     def read(name: str, header: int) -> NDArray[np.uint8]:
-        content = gzip.decompress((FASHION_MNIST / f"train-{name}-ubyte.gz").read_bytes())
+        content = gzip.decompress((FASHION_MNIST / f"{part}-{name}-ubyte.gz").read_bytes())
         return np.frombuffer(content, np.uint8, offset=header)
 
     images = read("images-idx3", 16).reshape(-1, 784)

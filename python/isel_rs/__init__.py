@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from isel_rs.evaluation import study as study
     from isel_rs.io import load as load
     from isel_rs.methods import selectors as selectors
+    from isel_rs.methods.budget import AutoSelector as AutoSelector
     from isel_rs.methods.budget import BudgetSelector as BudgetSelector
     from isel_rs.methods.budget import Chain as Chain
     from isel_rs.methods.condensation import CNN as CNN
@@ -65,7 +66,7 @@ _EXPORTS = {
     "_selector": "Selector",
     "classifiers": "PrototypeClassifier SelectThenFit",
     "methods": "selectors",
-    "methods.budget": "BudgetSelector Chain",
+    "methods.budget": "AutoSelector BudgetSelector Chain",
     "methods.condensation": "CNN RNN MCNN FCNN MSS POP Reconsistent OSS",
     "methods.editing": "ENN RENN AllKNN MENN RNG MoCS TomekLinks NCR LSSm",
     "methods.fuzzy_rough": "FRIS FRPS",

@@ -279,6 +279,10 @@ impl Geometry {
 }
 
 fn checked_weights(options: &DistanceOptions, n_columns: usize) -> Result<Vec<f64>> {
+    if options.feature_weights == FeatureWeights::Select && options.metric != Metric::Precomputed {
+        let problem = "only a selector can learn weights; pass the ones that it learned";
+        return Err(Error::setting("feature_weights", problem));
+    }
     let FeatureWeights::Given(weights) = &options.feature_weights else {
         return Ok(vec![1.0; n_columns]);
     };

@@ -43,6 +43,8 @@ pub enum FeatureWeights {
     Equal,
     /// One weight for each column; 0 leaves it out.
     Given(Vec<f64>),
+    /// Learned from the labelled rows by [`Prepared`](crate::Prepared), with 0 for a useless column.
+    Select,
 }
 
 /// Everything that defines the distance.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::search::fit_geometry;
 use super::selection::in_callers_order;
 use super::task::Memo;
 use super::{Options, Rules, Selection, Selector, Task};
@@ -29,7 +30,7 @@ impl Prepared {
             return Err(Error::OneClass);
         }
         context.install(move || {
-            let geometry = Geometry::fit(&table, Some(labels), &options.distance)?;
+            let geometry = fit_geometry(&table, labels, &options.distance, context)?;
             context.check()?;
             let order = match (options.row_order, geometry.metric) {
                 (RowOrder::Given, _) | (_, Metric::Precomputed) => table.all_rows(),

@@ -82,3 +82,25 @@ class Chain(Selector):
                     f"The stage {stage._name} sets {name}={value!r}, but all stages share the "
                     f"chain's. Write Chain([...], {name}={value!r})."
                 )
+
+
+@method
+class AutoSelector(Selector):
+    """Pick a method, or no selection, by cross-validated 1-NN accuracy, and run it.
+
+    The candidates are BudgetSelector, FRPS and ENN (these two up to 20,000 rows), and no selection.
+    With `min_reduction`, a BudgetSelector of the largest size allowed replaces no selection.
+
+    `method_` names the pick, `reason_` says why in a sentence, and `candidates_` lists each one's
+    `method`, `accuracy` and `reduction` on the folds. Cost: 2 to 11 runs of each candidate.
+
+    Parameters
+    ----------
+    min_reduction : float, default=0.0
+        The least fraction of the rows to remove.
+    tolerance : float, default=0.01
+        The smallest subset wins among those within this much of the highest accuracy.
+    """
+
+    min_reduction: float = 0.0
+    tolerance: float = 0.01

@@ -1,5 +1,6 @@
 //! Methods that search among subsets, or among methods.
 
+mod auto;
 mod budget;
 mod chain;
 mod chc;
@@ -7,8 +8,11 @@ mod gga;
 mod part;
 mod random;
 mod rmhc;
+mod soft_vote;
 mod ssma;
+mod weights;
 
+pub use auto::AutoSelector;
 pub use budget::{BudgetSelector, Objective};
 pub use chain::Chain;
 pub use chc::Chc;
@@ -16,6 +20,7 @@ pub use gga::Gga;
 pub use random::RandomSelector;
 pub use rmhc::Rmhc;
 pub use ssma::Ssma;
+pub(super) use weights::fit_geometry;
 
 use super::Entry;
 use super::Family::Search;
@@ -23,6 +28,7 @@ use super::Family::Search;
 pub(super) const ENTRIES: &[Entry] = &[
     Entry::of::<RandomSelector>("RandomSelector", Search),
     Entry::of::<BudgetSelector>("BudgetSelector", Search),
+    Entry::of::<AutoSelector>("AutoSelector", Search),
     Entry::of::<Chain>("Chain", Search),
     Entry::of::<Rmhc>("RMHC", Search),
     Entry::of::<Gga>("GGA", Search),

@@ -19,10 +19,11 @@ impl Lanes {
 
     /// Adds each row times its coefficient.
     #[inline(always)]
-    pub fn plus(mut self, coefficients: impl Iterator<Item = f64>, rows: &[Self]) -> Self {
-        for (coefficient, row) in coefficients.zip(rows) {
-            for (sum, x) in self.0.iter_mut().zip(&row.0) {
-                *sum += coefficient * x;
+    pub fn plus(mut self, coefficient: impl Fn(usize) -> f64, rows: &[Self]) -> Self {
+        for at in 0..rows.len() {
+            let (coefficient, row) = (coefficient(at), &rows[at].0);
+            for lane in 0..LANES {
+                self.0[lane] += coefficient * row[lane];
             }
         }
         self
@@ -82,7 +83,7 @@ impl Strips {
                     for (part, rows) in other.strip(strip).chunks(DEPTH).enumerate() {
                         for (i, sum) in sums[..needed].iter_mut().enumerate() {
                             let own = &self.strip(i / LANES)[part * DEPTH..];
-                            *sum = sum.plus(own.iter().map(|row| row.0[i % LANES]), rows);
+                            *sum = sum.plus(|at| own[at].0[i % LANES], rows);
                         }
                     }
                 },
@@ -135,10 +136,10 @@ impl Cholesky {
     #[inline(always)]
     fn eliminate(&self, i: usize, rows: &mut [Lanes]) {
         let row = self.row(i);
-        let rest = rows[i].plus(row.iter().map(|x| -x), &rows[..i]);
+        let rest = rows[i].plus(|at| -row[at], &rows[..i]);
         let inverse = 1.0 / row[i];
-        for (x, rest) in rows[i].0.iter_mut().zip(rest.0) {
-            *x = rest * inverse;
+        for lane in 0..LANES {
+            rows[i].0[lane] = rest.0[lane] * inverse;
         }
     }
 
@@ -164,7 +165,7 @@ impl Cholesky {
     pub fn backward(&self, mut matrix: Strips) -> Strips {
         for rows in matrix.lanes.chunks_exact_mut(self.size) {
             for i in (0..self.size).rev() {
-                let column = (i + 1..self.size).map(|below| -self.row(below)[i]);
+                let column = |below| -self.row(i + 1 + below)[i];
                 let rest = rows[i].plus(column, &rows[i + 1..]);
                 rows[i] = Lanes(rest.0.map(|x| x / self.row(i)[i]));
             }

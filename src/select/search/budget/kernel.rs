@@ -4,32 +4,23 @@ use rayon::prelude::*;
 
 use super::algebra::{Cholesky, LANES, Lanes, Strips};
 use super::probes::{BLOCK, Block, Probes, Unit};
-use super::tune;
+
 use crate::data::Row;
 use crate::neighbors::{Engine, Search};
 use crate::{Result, Simd};
 
+const MAX_LANDMARKS: usize = 256;
+const MAX_ROWS: usize = 6000;
 /// Added to the penalty's diagonal, since landmarks may coincide.
 const JITTER: f64 = 1e-4;
 
-/// A rational quadratic kernel: nearly Gaussian, and made of operations that round alike everywhere.
+/// Nearly exp(−d), from operations that round alike everywhere.
 #[inline(always)]
-fn similarity(scaled_square: f32, shape: Shape) -> f32 {
-    let x = if scaled_square > 0.0 {
-        scaled_square
-    } else {
-        0.0
-    };
-    let x = if shape.0 == 1 { x.sqrt() } else { x };
-    if shape.0 == 2 {
-        return 1.0 / (1.0 + if x < 1e6 { x } else { 1e6 });
-    }
+fn similarity(square: f32) -> f32 {
     // The cap keeps products of similarities clear of slow subnormal numbers.
-    let x = 1.0 / (1.0 + 0.25 * if x < 400.0 { x } else { 400.0 });
+    let x = 1.0 / (1.0 + 0.25 * square.clamp(0.0, 160_000.0).sqrt());
     (x * x) * (x * x)
 }
-#[derive(Clone, Copy, Debug)]
-struct Shape(u8);
 
 /// Clips estimates of the class probabilities, and makes them add up to 1.
 fn normalise(estimates: &mut [f32]) {
@@ -43,7 +34,7 @@ fn normalise(estimates: &mut [f32]) {
 pub(super) struct Kernel {
     landmarks: Vec<Row>,
     sharpness: f32,
-    shape: Shape,
+
     priors: Vec<f64>,
     /// For each landmark, one for each class.
     coefficients: Strips,
@@ -63,7 +54,6 @@ struct Lesson<'a> {
     /// Each row's one-hot class, less the priors.
     targets: Strips,
     simd: Simd,
-    shape: Shape,
 }
 
 /// The normal equations at one sharpness.
@@ -120,7 +110,7 @@ impl Kernel {
         const RIDGES: [f64; 6] = [0.002, 0.01, 0.05, 0.25, 1.0, 4.0];
         let lesson = Lesson::new(engine, unit, shuffled, n_judged);
         let mut ridge = (f64::INFINITY, 3);
-        let best = descend(tune("G0", 2.0) as usize, SHARPNESS.len(), |sharpness| {
+        let best = descend(2, SHARPNESS.len(), |sharpness| {
             engine.context().check().ok()?;
             let equations = lesson.equations(SHARPNESS[sharpness]);
             let (at, error, solution) = descend(ridge.1, RIDGES.len(), |at| {
@@ -133,13 +123,10 @@ impl Kernel {
             Some((error, solution))
         });
         engine.context().check()?;
-        if tune("V", 0.0) > 0.0 {
-            eprintln!("kernel {:?} {ridge:?}", best.as_ref().map(|b| b.0));
-        }
         Ok(best.map(|(sharpness, _, solution)| Self {
             landmarks: shuffled[..lesson.n_landmarks].to_vec(),
             sharpness: SHARPNESS[sharpness],
-            shape: lesson.shape,
+
             coefficients: solution.factor.backward(solution.half_solved),
             held_out: solution.held_out,
             priors: lesson.priors,
@@ -171,13 +158,10 @@ impl Kernel {
                             for (sums, probe) in estimates.chunks_exact_mut(n_classes).zip(probes) {
                                 let mut near = block.squares(probe);
                                 for x in &mut near {
-                                    *x = similarity(
-                                        (*x + probe.offset) * self.sharpness,
-                                        self.shape,
-                                    );
+                                    *x = similarity((*x + probe.offset) * self.sharpness);
                                 }
-                                for (sum, own) in sums.iter_mut().zip(&coefficients) {
-                                    *sum += dot(&near, own);
+                                for class in 0..n_classes {
+                                    sums[class] += dot(&near, &coefficients[class]);
                                 }
                             }
                         },
@@ -192,9 +176,9 @@ impl Kernel {
 #[inline(always)]
 fn dot(a: &[f32; BLOCK], b: &[f32; BLOCK]) -> f32 {
     let mut sums = [0.0; 8];
-    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
-        for at in 0..8 {
-            sums[at] += a[at] * b[at];
+    for part in 0..BLOCK / 8 {
+        for lane in 0..8 {
+            sums[lane] += a[8 * part + lane] * b[8 * part + lane];
         }
     }
     sums.iter().sum()
@@ -203,8 +187,8 @@ fn dot(a: &[f32; BLOCK], b: &[f32; BLOCK]) -> f32 {
 impl<'a> Lesson<'a> {
     fn new(engine: &'a Engine, unit: Unit, shuffled: &'a [Row], n_judged: usize) -> Self {
         let labels = engine.labels();
-        let rows = &shuffled[..shuffled.len().min(tune("T", 6000.0) as usize)];
-        let n_landmarks = rows.len().min(tune("L", 384.0) as usize);
+        let rows = &shuffled[..shuffled.len().min(MAX_ROWS)];
+        let n_landmarks = rows.len().min(MAX_LANDMARKS);
         let share = |&size: &usize| size as f64 / labels.n_rows() as f64;
         let priors: Vec<f64> = labels.sizes().iter().map(share).collect();
         let mut squares = Strips::zeros(rows.len(), n_landmarks);
@@ -238,7 +222,6 @@ impl<'a> Lesson<'a> {
             squares,
             targets,
             simd,
-            shape: Shape(tune("SHAPE", 0.0) as u8),
         }
     }
 
@@ -249,7 +232,7 @@ impl<'a> Lesson<'a> {
             || {
                 for lanes in &mut similarities.lanes {
                     for x in &mut lanes.0 {
-                        *x = f64::from(similarity(*x as f32 * sharpness, self.shape));
+                        *x = f64::from(similarity(*x as f32 * sharpness));
                     }
                 }
             },
@@ -273,7 +256,7 @@ impl<'a> Lesson<'a> {
                 .zip(equations.similarities.strip(strip))
                 .enumerate()
             {
-                *sums = sums.plus([ridge].into_iter(), std::slice::from_ref(penalty));
+                *sums = sums.plus(|_| ridge, std::slice::from_ref(penalty));
                 if i / LANES == strip {
                     sums.0[i % LANES] += ridge * JITTER;
                 }
@@ -288,10 +271,9 @@ impl<'a> Lesson<'a> {
         for strip in whitened.lanes.chunks_exact(size) {
             let mut sums = Lanes::ZERO;
             for row in strip {
-                sums.0
-                    .iter_mut()
-                    .zip(&row.0)
-                    .for_each(|(sum, x)| *sum += x * x);
+                for lane in 0..LANES {
+                    sums.0[lane] += row.0[lane] * row.0[lane];
+                }
             }
             leverages.extend(sums.0);
         }

@@ -4,12 +4,16 @@
 //! total value of a subset's 1-NN answers as rows come and go, over the short lists of `reach`, and
 //! `schedule` drives it.
 
+// Loops over lanes are indexed, because zipped iterators are not reliably vectorised.
+#![allow(clippy::needless_range_loop)]
+
 mod algebra;
 mod cover;
 mod kernel;
 mod probes;
 mod quota;
 mod reach;
+mod rounds;
 mod schedule;
 mod teacher;
 #[cfg(test)]
@@ -30,13 +34,11 @@ use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 use crate::select::{Outcome, Reason, Selector, Size, Task};
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("T_{name}")).map_or(default, |v| v.parse().unwrap())
-}
-
+/// How often a search swells and squeezes its subset.
+pub(super) const SHAKES: usize = 4;
 /// A larger table is sampled down to this many rows for each one kept, within `SAMPLE_ROWS`…
 const ROWS_PER_MEMBER: usize = 100;
-const SAMPLE_ROWS: (usize, usize) = (30_000, 100_000);
+const SAMPLE_ROWS: (usize, usize) = (50_000, 100_000);
 /// …but never to fewer than this many.
 const LEAST_ROWS_PER_MEMBER: usize = 8;
 const LEAST_ROWS_PER_CLASS: usize = 200;
@@ -96,6 +98,7 @@ fn size_or_auto<'de, D: Deserializer<'de>>(
 /// What the search maximises, on the rows of `engine`.
 struct Problem<'a> {
     engine: &'a Engine,
+    teacher: Teacher,
     probes: Probes,
     values: Values,
     quota: &'a Quota,
@@ -109,32 +112,25 @@ impl<'a> Problem<'a> {
         objective: Objective,
         class_sizes: &[usize],
         rng: &mut Rng,
-    ) -> Result<(Self, Teacher)> {
-        let t = std::time::Instant::now();
+    ) -> Result<Self> {
         let teacher = Teacher::fit(engine, rng)?;
-        let t1 = t.elapsed();
+
         let probes = Probes::scatter(engine, teacher.neighbors(), teacher.unit(), rng);
         let beliefs = teacher.beliefs(engine, &probes)?;
         let values = Values::new(&beliefs, engine.labels(), objective, class_sizes);
-        if tune("V", 0.0) > 0.0 {
-            eprintln!("fit {t1:?} beliefs {:?}", t.elapsed() - t1);
-        }
-        let problem = Self {
+        Ok(Self {
             engine,
+            teacher,
             probes,
             values,
             quota,
-        };
-        Ok((problem, teacher))
+        })
     }
 }
 
-impl Selector for BudgetSelector {
-    fn check(&self) -> Result<()> {
-        self.size.as_ref().map_or(Ok(()), Size::check)
-    }
-
-    fn run(&self, task: &Task<'_>) -> Result<Outcome> {
+impl BudgetSelector {
+    /// The search with a chosen effort.
+    pub(super) fn search(&self, task: &Task<'_>, shakes: usize) -> Result<Outcome> {
         let (n, labels, mut rng) = (task.n_rows(), task.labels(), task.rng());
         let quota = Quota::new(self.size.as_ref(), task)?;
         if quota.fewest() == n {
@@ -150,12 +146,11 @@ impl Selector for BudgetSelector {
             .transpose()?;
         let engine = sampled.as_ref().map_or(task.search.engine(), Ok)?;
 
-        let (problem, teacher) =
-            Problem::new(engine, &quota, self.objective, labels.sizes(), &mut rng)?;
-        let best = schedule::search(&problem, teacher.neighbors(), &mut rng)?;
+        let problem = Problem::new(engine, &quota, self.objective, labels.sizes(), &mut rng)?;
+        let best = schedule::search(&problem, shakes, &mut rng)?;
 
         let mut outcome = Outcome::keeping(n, &[], Reason::Unsampled);
-        let opinions = teacher.opinions(engine);
+        let opinions = problem.teacher.opinions(engine);
         for (&row, opinion) in rows.iter().zip(&opinions) {
             outcome.reasons[row as usize] = if opinion.agrees {
                 Reason::Redundant
@@ -172,6 +167,16 @@ impl Selector for BudgetSelector {
         Ok(outcome
             .with_scores(scores)
             .with_detail("agreement", problem.values.share_of_best(best.value)))
+    }
+}
+
+impl Selector for BudgetSelector {
+    fn check(&self) -> Result<()> {
+        self.size.as_ref().map_or(Ok(()), Size::check)
+    }
+
+    fn run(&self, task: &Task<'_>) -> Result<Outcome> {
+        self.search(task, SHAKES)
     }
 
     fn condenses(&self) -> bool {

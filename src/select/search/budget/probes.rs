@@ -1,12 +1,11 @@
 //! Points scattered around the rows, known only by their distances.
 //!
-//! A probe is z = a + t(b − c), for a row a and two of its neighbours. Its squared distance to any
-//! row p is d²(a,p) + t[d²(b,p) − d²(c,p)] plus a term without p. So probes need no coordinates,
-//! and serve every metric and kind of column.
+//! A probe is z = a + s(b − a) − t(c − a), for a row a and two of its neighbours. Its squared
+//! distance to any row is the same mixture of theirs, plus a constant. So probes need no
+//! coordinates, and serve every metric and kind of column.
 
 use rayon::prelude::*;
 
-use super::tune;
 use crate::Metric;
 use crate::data::Row;
 use crate::distance::Rank;
@@ -15,6 +14,13 @@ use crate::rng::Rng;
 
 /// The rows that a [`Block`] measures at once.
 pub(super) const BLOCK: usize = 64;
+/// s and t. The squares of the three rows' shares add up to about 1, so probes spread like the rows.
+const TOWARD: f32 = 0.67;
+const AWAY: f32 = 0.4;
+/// Every other probe draws on only this many neighbours, for the sake of fine detail.
+const CLOSE_NEIGHBORS: usize = 10;
+/// Beyond this many rows, each is its own only probe.
+const PLENTIFUL_ROWS: usize = 25_000;
 /// Sums of a few squares this large still fit an f32.
 const LARGEST_SQUARE: f64 = 1e30;
 
@@ -55,10 +61,10 @@ impl Unit {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Probe {
+    /// It never answers its own probes: a new row would not have it so near.
     pub anchor: Row,
     pub toward: Row,
     pub away: Row,
-    pub step: f32,
     /// The term of the squared distance that is the same for every row.
     pub offset: f32,
 }
@@ -66,8 +72,8 @@ pub(super) struct Probe {
 impl Probe {
     /// The squared distance to a row, less the offset, from those of the probe's three rows.
     #[inline(always)]
-    pub fn square(&self, anchor: f32, toward: f32, away: f32) -> f32 {
-        anchor + self.step * (toward - away)
+    pub fn square(anchor: f32, toward: f32, away: f32) -> f32 {
+        anchor + TOWARD * (toward - anchor) - AWAY * (away - anchor)
     }
 }
 
@@ -80,56 +86,48 @@ pub(super) struct Probes {
 }
 
 impl Probes {
-    /// Where rows are plentiful, each is its own only probe.
     pub fn scatter(engine: &Engine, neighbors: &Neighbors, unit: Unit, rng: &mut Rng) -> Self {
         let n = neighbors.n_queries();
-        let per_row = (tune("P", 24000.0) as usize / n).clamp(1, tune("R", 8.0) as usize);
-        let (spread, step) = (tune("SPREAD", 10.0) as usize, tune("STEP", 0.7));
+        let per_row = if n > PLENTIFUL_ROWS {
+            1
+        } else {
+            (24_000 / n).clamp(2, 8).max(8000 / n).min(16)
+        };
         let mut all = Vec::with_capacity(n * per_row);
-        let mirror = tune("MIRROR", 1.0) > 0.0;
-        let own = tune("OWN", 0.0) as usize;
-        let pull = tune("PULL", 0.0);
-        for (anchor, near) in (0..).zip(neighbors.iter()) {
-            let itself = Probe {
-                anchor,
-                toward: anchor,
-                away: anchor,
-                step: 0.0,
-                offset: 0.0,
-            };
-            let near = &near[..near.len().min(spread)];
-            let mut pair = (0, 0);
-            for at in 0..per_row {
-                if near.len() < 2 || (per_row % 2 == 1 && at == per_row - 1) || at < own {
-                    all.push(itself);
-                    continue;
-                }
-                // Each step is taken both ways, so that a row's probes are centred on it.
-                pair = if at % 2 == 1 && mirror {
-                    (pair.1, pair.0)
+        for (anchor, every) in (0..).zip(neighbors.iter()) {
+            for turn in 0..per_row {
+                // In a tiny table, a neighbourhood must not be most of the rows.
+                let reach = if turn % 2 == 0 {
+                    CLOSE_NEIGHBORS.min(n / 6)
                 } else {
-                    let first = rng.below(near.len());
-                    (first, (first + 1 + rng.below(near.len() - 1)) % near.len())
+                    n / 2
                 };
-                let (b, mut c) = (near[pair.0], near[pair.1]);
-                let mut step = step;
-                if rng.chance(pull) {
-                    c.row = anchor;
-                    c.rank = Rank::ZERO;
-                    step = tune("PSTEP", 0.5);
-                }
-                let across = unit.square(engine.points().rank(b.row, c.row));
-                let offset = step * (step * across - (unit.square(b.rank) - unit.square(c.rank)));
-                all.push(Probe {
+                let near = &every[..every.len().min(reach.max(2))];
+                let mut probe = Probe {
                     anchor,
-                    toward: b.row,
-                    away: c.row,
-                    step: step as f32,
-                    offset: offset as f32,
-                });
+                    toward: anchor,
+                    away: anchor,
+                    offset: 0.0,
+                };
+                if per_row > 1 && near.len() > 1 {
+                    let first = rng.below(near.len());
+                    let second = (first + 1 + rng.below(near.len() - 1)) % near.len();
+                    let (b, c) = (near[first], near[second]);
+                    let [ab, ac, bc] = [b.rank, c.rank, engine.points().rank(b.row, c.row)]
+                        .map(|rank| unit.square(rank) as f32);
+                    (probe.toward, probe.away) = (b.row, c.row);
+                    probe.offset =
+                        TOWARD * AWAY * bc + (1.0 - TOWARD + AWAY) * (AWAY * ac - TOWARD * ab);
+                }
+                all.push(probe);
             }
         }
         Self { all, per_row, unit }
+    }
+
+    /// Whether the probes are the rows themselves.
+    pub fn are_rows(&self) -> bool {
+        self.per_row == 1
     }
 
     pub fn len(&self) -> usize {
@@ -157,8 +155,8 @@ impl Block {
                 || {
                     for (row, squares) in (part * ROWS_AT_ONCE..).zip(table) {
                         panel.ranks_from(row as Row, &mut ranks);
-                        for (square, &rank) in squares.0.iter_mut().zip(&ranks) {
-                            *square = unit.square(rank) as f32;
+                        for at in 0..ranks.len().min(BLOCK) {
+                            squares.0[at] = unit.square(ranks[at]) as f32;
                         }
                     }
                 },
@@ -174,7 +172,7 @@ impl Block {
         let (anchor, toward, away) = (of(probe.anchor), of(probe.toward), of(probe.away));
         let mut squares = [0.0; BLOCK];
         for at in 0..BLOCK {
-            squares[at] = probe.square(anchor[at], toward[at], away[at]);
+            squares[at] = Probe::square(anchor[at], toward[at], away[at]);
         }
         squares
     }

@@ -71,12 +71,13 @@ impl Link {
 #[inline(always)]
 fn within(squares: &[f32; BLOCK], len: usize, limit: Key) -> impl Iterator<Item = usize> + use<> {
     let (limit, mut mask) = (limit.square(), 0u64);
-    for (half, squares) in squares.as_chunks::<32>().0.iter().enumerate() {
-        let mut bits = 0u32;
-        for (at, &square) in squares.iter().enumerate() {
-            bits |= u32::from(square <= limit) << at;
-        }
-        mask |= u64::from(bits) << (32 * half);
+    let mut flags = [0u8; BLOCK];
+    for at in 0..BLOCK {
+        flags[at] = u8::from(squares[at] <= limit);
+    }
+    for (at, &eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+        // The product gathers the lowest bit of each byte in the highest byte.
+        mask |= (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * at);
     }
     mask &= u64::MAX >> (BLOCK - len);
     std::iter::from_fn(
@@ -112,6 +113,9 @@ impl Horizon {
                             for (nearest, probe) in keys.chunks_exact_mut(depth).zip(probes) {
                                 let squares = block.squares(probe);
                                 for at in within(&squares, members.len(), nearest[depth - 1]) {
+                                    if probe.anchor == members[at] {
+                                        continue;
+                                    }
                                     let mut key = Key::new(squares[at], members[at]);
                                     for place in nearest.iter_mut() {
                                         (*place, key) = (key.min(*place), key.max(*place));
@@ -125,7 +129,7 @@ impl Horizon {
         Ok(Self { keys, depth })
     }
 
-    /// The member nearest to a probe.
+    /// The member nearest to a probe, or `Row::MAX`.
     pub fn owner(&self, probe: usize) -> Row {
         self.keys[probe * self.depth].row()
     }
@@ -203,9 +207,7 @@ impl Reach {
                 .iter()
                 .for_each(|near| link(probe, near.row, near.rank));
         }
-        candidates
-            .iter()
-            .for_each(|&row| link(row, row, Rank::ZERO));
+
         Ok(Self { links, candidates })
     }
 
@@ -225,7 +227,7 @@ fn link_block(engine: &Engine, probes: &Probes, limits: &[Key], rows: &[Row]) ->
                 let squares = block.squares(probe);
                 for at in within(&squares, rows.len(), limit) {
                     let key = Key::new(squares[at], rows[at]);
-                    if key < limit {
+                    if key < limit && probe.anchor != rows[at] {
                         lists[at].push(Link {
                             probe: index as u32,
                             level: key.level(),

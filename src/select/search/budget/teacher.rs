@@ -7,21 +7,18 @@ use rayon::prelude::*;
 
 use super::kernel::Kernel;
 use super::probes::{Probe, Probes, Unit};
-use super::tune;
+use super::reach::Key;
 use crate::Result;
 use crate::data::{Class, Row};
-use crate::neighbors::{Engine, Neighbors, Search, Side};
+use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::rng::Rng;
+use crate::select::search::soft_vote::{Belief, DECAYS, brier_score, probability, vote, vote_of};
 
 /// With the row itself, these fill one group of a panel.
 const NEIGHBORS: usize = 31;
-/// Each voter weighs this much of the one before.
-const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
+const JUDGED_ROWS: usize = 768;
 /// The regression's cost grows with the classes; beyond this many, the vote teaches alone.
 const MAX_KERNEL_CLASSES: usize = 128;
-
-/// The classes that have some probability, each once.
-pub(super) type Belief = Vec<(Class, f32)>;
 
 /// What the other rows make of a row's label.
 pub(super) struct Opinion {
@@ -38,21 +35,6 @@ pub(super) struct Teacher {
     kernel: Option<(Kernel, f32)>,
 }
 
-/// The shares of a vote among classes given nearest first.
-fn vote(voters: impl Iterator<Item = Class>, decay: f32) -> Belief {
-    let (mut belief, mut weight, mut total) = (Belief::new(), 1.0, 0.0);
-    for class in voters {
-        match belief.iter_mut().find(|(known, _)| *known == class) {
-            Some((_, share)) => *share += weight,
-            None => belief.push((class, weight)),
-        }
-        total += weight;
-        weight *= decay;
-    }
-    belief.iter_mut().for_each(|(_, share)| *share /= total);
-    belief
-}
-
 fn mix(votes: &Belief, estimates: &[f32], share: f32) -> Belief {
     let mut belief: Belief = (0..).zip(estimates.iter().map(|p| p * share)).collect();
     for &(class, p) in votes {
@@ -61,25 +43,18 @@ fn mix(votes: &Belief, estimates: &[f32], share: f32) -> Belief {
     belief
 }
 
-fn probability(belief: &Belief, class: Class) -> f32 {
-    belief
-        .iter()
-        .find(|(known, _)| *known == class)
-        .map_or(0.0, |&(_, p)| p)
-}
-
 impl Teacher {
     pub fn fit(engine: &Engine, rng: &mut Rng) -> Result<Self> {
         let (labels, n_classes) = (engine.labels(), engine.labels().n_classes());
         let mut rows: Vec<Row> = (0..labels.n_rows() as Row).collect();
-        let t = std::time::Instant::now();
+
         let neighbors = engine.nearest(&rows, &rows, NEIGHBORS, Side::Any)?;
-        let t = t.elapsed();
+
         rng.shuffle(&mut rows);
         let unit = Unit::of(engine, &rows);
-        let judged = &rows[..rows.len().min(tune("E", 1024.0) as usize)];
+        let judged = &rows[..rows.len().min(JUDGED_ROWS)];
         let stage = engine.context().stage("smoothing the labels", 1);
-        let kernel = if n_classes <= MAX_KERNEL_CLASSES && tune("KERNEL", 1.0) > 0.0 {
+        let kernel = if n_classes <= MAX_KERNEL_CLASSES {
             Kernel::fit(engine, unit, &rows, judged.len())?
         } else {
             None
@@ -88,19 +63,14 @@ impl Teacher {
 
         let shares: &[f32] = if kernel.is_none() {
             &[0.0]
-        } else if tune("MIX", 1.0) > 0.0 {
-            &[0.0, 0.25, 0.5, 0.75, 1.0]
         } else {
-            &[0.0, 1.0]
+            &[0.0, 0.25, 0.5, 0.75, 1.0]
         };
         let mut best = (f64::INFINITY, DECAYS[0], 0.0);
         for decay in DECAYS {
             let mut errors = vec![0.0; shares.len()];
             for (at, &row) in judged.iter().enumerate() {
-                let votes = vote(
-                    neighbors.of(row as usize).iter().map(|n| labels.of(n.row)),
-                    decay,
-                );
+                let votes = vote_of(neighbors.of(row as usize), labels, decay);
                 for (error, &share) in errors.iter_mut().zip(shares) {
                     let mixed = (kernel.as_ref()).map(|kernel| {
                         mix(
@@ -110,8 +80,7 @@ impl Teacher {
                         )
                     });
                     let belief = mixed.as_ref().unwrap_or(&votes);
-                    let squares: f32 = belief.iter().map(|(_, p)| p * p).sum();
-                    *error += f64::from(squares - 2.0 * probability(belief, labels.of(row)));
+                    *error += brier_score(belief, labels.of(row));
                 }
             }
             for (&error, &share) in errors.iter().zip(shares) {
@@ -121,12 +90,6 @@ impl Teacher {
             }
         }
         let (_, decay, share) = best;
-        if tune("V", 0.0) > 0.0 {
-            eprintln!(
-                "knn {t:?} decay {decay} share {share} brier {}",
-                1.0 + best.0 / judged.len() as f64
-            );
-        }
         let kernel = kernel.filter(|_| share > 0.0).map(|kernel| (kernel, share));
         Ok(Self {
             neighbors,
@@ -166,24 +129,6 @@ impl Teacher {
                 *belief = mix(belief, estimates, *share);
             }
         }
-        let hard = tune("HARD", 0.0) as f32;
-        if hard > 0.0 {
-            for (belief, probe) in beliefs.iter_mut().zip(&probes.all) {
-                for (c, p) in belief.iter_mut() {
-                    *p = *p * (1.0 - hard)
-                        + hard * f32::from(*c == engine.labels().of(probe.anchor));
-                }
-            }
-        }
-        let sharp = tune("SHARP", 1.0) as f32;
-        if sharp != 1.0 {
-            for belief in &mut beliefs {
-                let total: f32 = belief.iter().map(|(_, p)| p.powf(sharp)).sum();
-                for (_, p) in belief.iter_mut() {
-                    *p = p.powf(sharp) / total;
-                }
-            }
-        }
         Ok(beliefs)
     }
 
@@ -209,7 +154,7 @@ impl Teacher {
             order.clear();
             order.extend((0..voters.len()).map(|at| {
                 let square = |of: usize| self.unit.square(ranks[of][at]) as f32;
-                super::reach::Key::new(probe.square(square(0), square(1), square(2)), at as Row)
+                Key::new(Probe::square(square(0), square(1), square(2)), at as Row)
             }));
             order.sort_unstable();
             *belief = vote(
@@ -224,8 +169,8 @@ impl Teacher {
     /// How each row's neighbours vote on its label.
     pub fn opinions(&self, engine: &Engine) -> Vec<Opinion> {
         let labels = engine.labels();
-        let opinion = |(near, &class): (&[crate::neighbors::Neighbor], &Class)| {
-            let votes = vote(near.iter().map(|n| labels.of(n.row)), self.decay);
+        let opinion = |(near, &class): (&[Neighbor], &Class)| {
+            let votes = vote_of(near, labels, self.decay);
             let own = probability(&votes, class);
             Opinion {
                 probability: f64::from(own).min(1.0),

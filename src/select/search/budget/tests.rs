@@ -1,1 +1,150 @@
+use ndarray::Array2;
 
+use super::algebra::{Cholesky, Strips};
+use super::cover::Cover;
+use super::probes::Probe;
+use super::reach::{Horizon, Reach};
+use super::{Engine, Objective, Problem, Quota, Rng, Row, SHAKES, Search, schedule};
+use crate::data::Labels;
+use crate::distance::Points;
+use crate::{Context, DistanceOptions, Geometry, Result, Simd, Table};
+
+/// Rows on a grid of `levels`, so that few levels give ties, with noisy classes that follow them.
+fn engine(n: usize, levels: usize, n_classes: usize, rng: &mut Rng) -> Result<Engine> {
+    let x = Array2::from_shape_simple_fn((n, 3), || rng.below(levels) as f64 / levels as f64);
+    let class = |row| (x[[row, 0]] + x[[row, 1]] + rng.uniform() / 2.0) * n_classes as f64 / 2.5;
+    let labels = Labels::new((0..n).map(class).map(|class| class as u32));
+    let table = Table::dense(x.view())?;
+    let geometry = Geometry::fit(&table, None, &DistanceOptions::default())?;
+    let points = Points::new(&geometry, &[(&table, &table.all_rows())])?;
+    Ok(Engine::new(points, labels, &Context::default()))
+}
+
+fn quota(engine: &Engine, total: Option<usize>) -> Quota {
+    let least = vec![1; engine.labels().n_classes()];
+    Quota { least, total }
+}
+
+fn problem<'a>(engine: &'a Engine, quota: &'a Quota, rng: &mut Rng) -> Result<Problem<'a>> {
+    Problem::new(
+        engine,
+        quota,
+        Objective::Accuracy,
+        engine.labels().sizes(),
+        rng,
+    )
+}
+
+/// The objective, by a plain scan of ascending members.
+fn value(problem: &Problem<'_>, members: &[Row]) -> i64 {
+    let Problem { engine, probes, .. } = problem;
+    let square = |i, j| probes.unit.square(engine.points().rank(i, j)) as f32;
+    let mut total = 0;
+    for (index, z) in (0..).zip(&probes.all) {
+        let from = |p| Probe::square(square(z.anchor, p), square(z.toward, p), square(z.away, p));
+        let others = members.iter().filter(|&&p| p != z.anchor);
+        let nearest = others.min_by(|&&p, &&q| from(p).total_cmp(&from(q)));
+        total += nearest.map_or(0, |&p| {
+            i64::from(problem.values.of(engine.labels().of(p), index))
+        });
+    }
+    total
+}
+
+#[test]
+fn the_running_value_is_the_objective() -> Result<()> {
+    let mut rng = Rng::new(1);
+    // The last has too many classes for a kernel or for dense values.
+    for (levels, n_classes) in [(4, 2), (1000, 3), (1000, 1000)] {
+        let engine = engine(200, levels, n_classes, &mut rng)?;
+        let quota = Quota {
+            least: vec![0; engine.labels().n_classes()],
+            total: None,
+        };
+        let problem = problem(&engine, &quota, &mut rng)?;
+        let rows: Vec<Row> = (0..200).collect();
+        let (members, others) = rows.split_at(70);
+        for depth in [3, 72] {
+            let horizon = Horizon::new(&engine, &problem.probes, members, depth)?;
+            let reach = Reach::within_horizon(
+                &engine,
+                &problem.probes,
+                &horizon,
+                members,
+                others,
+                usize::MAX,
+            )?;
+            let mut cover = Cover::new(&problem, &reach, members);
+            assert_eq!(cover.found().value, value(&problem, members));
+            for price in [5000, 100, 50_000] {
+                let before = cover.found();
+                cover.sweep(price, 1, 200)?;
+                let after = cover.found();
+                let growth = after.members.len() as i64 - before.members.len() as i64;
+                assert!(after.value - before.value >= price * growth);
+                let exact = value(&problem, &after.members);
+                assert!(after.value == exact || (depth == 3 && after.value < exact));
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn tiny_searches_match_exhaustive_search() -> Result<()> {
+    let (mut rng, mut optimal) = (Rng::new(2), 0);
+    for trial in 0..40 {
+        let engine = engine(11, 1000, 2, &mut rng)?;
+        let (labels, size) = (engine.labels(), 2 + trial % 4);
+        let quota = quota(&engine, Some(size));
+        let problem = problem(&engine, &quota, &mut rng)?;
+        let subsets = (0u32..1 << 11).filter(|bits| bits.count_ones() as usize == size);
+        let best = subsets
+            .map(|bits| {
+                (0..11)
+                    .filter(|row| bits >> row & 1 == 1)
+                    .collect::<Vec<Row>>()
+            })
+            .filter(|rows| labels.by_class(rows).iter().all(|class| !class.is_empty()))
+            .map(|rows| value(&problem, &rows))
+            .max()
+            .unwrap();
+        let found = schedule::search(&problem, SHAKES, &mut rng)?;
+        assert_eq!(found.value, value(&problem, &found.members));
+        assert!(
+            (best * 97 / 100..=best).contains(&found.value),
+            "trial {trial}"
+        );
+        optimal += usize::from(found.value == best);
+    }
+    assert!(optimal >= 32, "{optimal} of 40");
+    Ok(())
+}
+
+#[test]
+fn the_engines_lists_give_the_same_value_as_a_scan() -> Result<()> {
+    let mut rng = Rng::new(3);
+    let engine = engine(26_000, 1 << 20, 3, &mut rng)?;
+    let quota = quota(&engine, None);
+    let problem = problem(&engine, &quota, &mut rng)?;
+    let members: Vec<Row> = (0..100).collect();
+    let reach = Reach::of_nearest(&engine, &problem.probes, (0..150).collect(), 51)?;
+    assert_eq!(
+        Cover::new(&problem, &reach, &members).found().value,
+        value(&problem, &members)
+    );
+    Ok(())
+}
+
+#[test]
+fn cholesky_solves_a_system_and_refuses_an_indefinite_one() {
+    let (size, simd, mut rng) = (70, Simd::default(), Rng::new(4));
+    let cells = Array2::from_shape_simple_fn((200, size), || rng.uniform() - 0.5);
+    let tall = Strips::from_fn(200, size, |row, column| cells[[row, column]]);
+    let sums = Strips::from_fn(200, 1, |row, _| cells.row(row).sum());
+    let factor = Cholesky::new(tall.transposed_times(size, &tall, true, simd), simd).unwrap();
+    let ones =
+        factor.backward(factor.forward(tall.transposed_times(size, &sums, false, simd), simd));
+    assert!((0..size).all(|row| (ones.get(row, 0) - 1.0).abs() < 1e-9));
+    assert!(Cholesky::new(Strips::from_fn(2, 2, |i, j| (1 + i + j) as f64), simd).is_none());
+}

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Objective;
-use super::teacher::Belief;
 use crate::data::{Class, Labels};
+use crate::select::search::soft_vote::Belief;
 
 /// The value of a certain answer at a probe of ordinary weight.
 pub(super) const CERTAIN: f64 = 4096.0;

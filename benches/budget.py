@@ -1,0 +1,180 @@
+"""The accuracy and speed of BudgetSelector, AutoSelector, chains and learned feature weights."""
+
+import argparse
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import workloads
+from harness import at_most, row, table
+from measuring import timed
+from numpy.typing import NDArray
+from papers.bench import MEDIUM, SMALL, Bench
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import isel_rs as isel
+from isel_rs.evaluation.statistics import wilcoxon
+
+SETS = sorted(f"{SMALL} {MEDIUM}".split())
+UNTUNED = slice(1, None, 2)
+"""The constants were tuned on the first, third, … of SETS, and never on these."""
+NONE = "no selection"
+MEASURES = ("accuracy", "balanced_accuracy", "reduction")
+CHAINS = ("FRPS CNN", "FRPS FCNN", "FRPS MSS", "FRPS ICIS", "FRPS DROP3", "ENN FCNN")
+
+Means = dict[str, NDArray[np.float64]]
+"""For each measure, its mean on each of SETS."""
+Method = isel.Selector | str | Callable[[Any], isel.Selector]
+"""A selector, its name, or a function that makes it from a set's labels."""
+
+
+def measure(bench: Bench, method: Method, medium_folds: int = 10, **options: Any) -> Means:
+    """The costlier tables run only the first folds of the medium sets."""
+    found = []
+    for name, (X, y) in bench.keel(" ".join(SETS)).items():
+        selector = method(y) if callable(method) else method
+        folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
+        cv = folds[:medium_folds] if name in MEDIUM.split() else folds
+        study = bench.study({name: (X, y)}, [] if method == NONE else [selector], cv=cv, **options)
+        found.append([study.mean(study.methods[-1], each) for each in MEASURES])
+    return dict(zip(MEASURES, np.array(found).T, strict=True))
+
+
+def report(
+    bench: Bench, title: str, methods: Mapping[str, Method], **options: Any
+) -> dict[str, Means]:
+    table(title, "method", *MEASURES, *(f"{each}, untuned half" for each in MEASURES))
+    results = {}
+    for name, method in methods.items():
+        means = results[name] = measure(bench, method, **options)
+        halves = (slice(None), UNTUNED)
+        row(name, *(f"{means[each][half].mean():.4f}" for half in halves for each in MEASURES))
+    return results
+
+
+def accuracy(bench: Bench) -> None:
+    methods = {NONE: NONE, "BudgetSelector()": "BudgetSelector"}
+    report(bench, "Choosing its own size", methods)
+
+
+def rivals(bench: Bench) -> None:
+    results = report(bench, "Rivals", {name: name for name in ("BudgetSelector", "FRPS", "SSMA")})
+    ours = results.pop("BudgetSelector")["accuracy"]
+    table("BudgetSelector's lead in accuracy", "over", "mean", "sets won", "Wilcoxon p")
+    for name, theirs in results.items():
+        test = wilcoxon(ours, theirs["accuracy"])
+        row(name, f"{test.mean:+.4f}", (ours > theirs["accuracy"]).sum(), test.p_value)
+
+
+def sizes(bench: Bench) -> None:
+    def sized(selector: Any, share: float, y: Any) -> Any:
+        """Where the share of a training fold is less than a row for each class, that many."""
+        return selector(size=share if share * 0.9 * len(y) >= y.nunique() else y.nunique())
+
+    methods = {
+        f"{selector.__name__}(size={share})": partial(sized, selector, share)
+        for selector in (isel.BudgetSelector, isel.RandomSelector)
+        for share in (0.02, 0.05, 0.1)
+    }
+    report(bench, "Fixed sizes", methods, medium_folds=2)
+
+
+def balanced(bench: Bench) -> None:
+    methods: dict[str, Method] = {NONE: NONE, "balanced": isel.BudgetSelector(objective="balanced")}
+    report(bench, "The balanced objective", methods, medium_folds=2)
+
+
+def weights(bench: Bench) -> None:
+    methods = {name: name for name in ("BudgetSelector", NONE, "FRPS")}
+    report(bench, "Learned feature weights", methods, medium_folds=2, feature_weights="select")
+
+
+def chains(bench: Bench) -> None:
+    methods = {stages: isel.Chain(stages.split()) for stages in CHAINS}
+    report(bench, "Chains", methods, medium_folds=2)
+
+
+def auto(bench: Bench) -> None:
+    names = ("AutoSelector", NONE, "BudgetSelector", "FRPS", "ENN")
+    methods = {name: name for name in names}
+    results = report(bench, "AutoSelector and its candidates", methods, medium_folds=2)
+    gaps = results["AutoSelector"]["accuracy"] - results[NONE]["accuracy"]
+    table("Where AutoSelector falls furthest below no selection", "set", "difference")
+    for at in np.argsort(gaps)[:4]:
+        row(SETS[at], f"{gaps[at]:+.4f}")
+
+
+def speed(bench: Bench) -> None:
+    table("1,000 rows kept", "rows × columns", "seconds", "against the first")
+    selector, times = isel.BudgetSelector(size=1000, n_jobs=bench.n_jobs), []
+    for n_rows in (100_000, 1_000_000):
+        data = workloads.synthetic(n_rows, 16)
+        times.append(timed(partial(selector.fit, data.X, data.y))[0])
+        row(data.name, times[-1], at_most(times[-1] / times[0], 20))
+
+
+def subsets(bench: Bench, share: float, X: Any, y: Any) -> dict[str, NDArray[np.intp]]:
+    options: dict[str, Any] = {"size": share, "scale": None, "n_jobs": bench.n_jobs}
+    return {
+        "BudgetSelector": isel.BudgetSelector(**options).fit(X, y).sample_indices_,
+        "RandomSelector": isel.RandomSelector(**options).fit(X, y).sample_indices_,
+    }
+
+
+def scores(X: Any, y: Any, X_test: Any, y_test: Any) -> list[str]:
+    """Of 1-NN, logistic regression and gradient boosting."""
+    learners = (
+        KNeighborsClassifier(1),
+        make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+        HistGradientBoostingClassifier(max_iter=50, max_features=0.2, random_state=0),
+    )
+    return [f"{learner.fit(X, y).score(X_test, y_test):.4f}" for learner in learners]
+
+
+def fashion(bench: Bench) -> None:
+    train, test = workloads.fashion_mnist(), workloads.fashion_mnist("t10k")
+    table("1% of Fashion-MNIST", "rows", "1-NN", "logistic regression", "gradient boosting")
+    for name, rows in subsets(bench, 0.01, train.X, train.y).items():
+        row(name, *scores(train.X[rows], train.y[rows], test.X, test.y))
+    nearest = isel.kneighbors(train.X, 1, test.X, scale=None, n_jobs=bench.n_jobs)[1][:, 0]
+    row(NONE, f"{(train.y[nearest] == test.y).mean():.4f}", "", "")
+
+
+def models(bench: Bench) -> None:
+    table("5% of the rows", "set", "rows", "1-NN", "logistic regression", "gradient boosting")
+    for name in ("letter", "magic", "penbased", "satimage", "spambase"):
+        data = workloads.keel(name, bench.data)
+        X, X_test, y, y_test = train_test_split(data.X, data.y, stratify=data.y, random_state=0)
+        for method, rows in subsets(bench, 0.05, X, y).items():
+            row(name, method, *scores(X[rows], y[rows], X_test, y_test))
+
+
+def main() -> None:
+    every = (accuracy, sizes, balanced, weights, chains, auto, rivals, models, fashion, speed)
+    parts = {part.__name__: part for part in every}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds keel/")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("target/papers"),
+        help="the finished folds, shared with benches/papers (default: %(default)s)",
+    )
+    parser.add_argument("--jobs", type=int, default=-1, help="threads (default: all cores)")
+    options = parser.parse_args()
+    warnings.filterwarnings("ignore", "The least populated class")
+    for name in options.only:
+        parts[name](Bench(options.data, options.data, options.out, options.jobs))
+
+
+if __name__ == "__main__":
+    main()

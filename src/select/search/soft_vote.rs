@@ -1,0 +1,41 @@
+//! Class probabilities from the nearest rows, each of which counts less than the one before.
+
+use crate::data::{Class, Labels};
+use crate::neighbors::Neighbor;
+
+/// What a voter may weigh against the one before, from nearly 1-NN to some twenty voters.
+pub(super) const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
+
+/// The classes that have some probability, each once.
+pub(super) type Belief = Vec<(Class, f32)>;
+
+/// The shares of a vote among classes given nearest first.
+pub(super) fn vote(voters: impl Iterator<Item = Class>, decay: f32) -> Belief {
+    let (mut belief, mut weight, mut total) = (Belief::new(), 1.0, 0.0);
+    for class in voters {
+        match belief.iter_mut().find(|(known, _)| *known == class) {
+            Some((_, share)) => *share += weight,
+            None => belief.push((class, weight)),
+        }
+        total += weight;
+        weight *= decay;
+    }
+    belief.iter_mut().for_each(|(_, share)| *share /= total);
+    belief
+}
+
+/// The vote of a row's neighbours.
+pub(super) fn vote_of(near: &[Neighbor], labels: &Labels, decay: f32) -> Belief {
+    vote(near.iter().map(|neighbor| labels.of(neighbor.row)), decay)
+}
+
+pub(super) fn probability(belief: &Belief, class: Class) -> f32 {
+    let found = belief.iter().find(|(known, _)| *known == class);
+    found.map_or(0.0, |&(_, p)| p)
+}
+
+/// The squared error of a belief about a row of `class`.
+pub(super) fn brier_score(belief: &Belief, class: Class) -> f64 {
+    let squares: f32 = belief.iter().map(|(_, p)| p * p).sum();
+    f64::from(1.0 - 2.0 * probability(belief, class) + squares)
+}

@@ -1,0 +1,135 @@
+//! Feature weights learned from the training rows.
+//!
+//! Each column's `information` about the class says what it is worth alone, and neighbourhood
+//! `components` what it is worth beside the others. A column that neither can vouch for gets 0.
+//! Leave-one-out votes in the caller's own metric then choose between a mixture of the two and
+//! equal weights.
+
+mod components;
+mod information;
+
+use self::information::Column;
+
+use super::soft_vote::{DECAYS, brier_score, vote_of};
+use crate::data::{Labels, Row, working_order};
+use crate::distance::Points;
+use crate::neighbors::{Engine, Search, Side};
+use crate::{Context, DistanceOptions, FeatureWeights, Geometry, Metric, Result, Table};
+
+/// The rows that columns are judged by, and the fewer that weights are.
+const SAMPLE_ROWS: usize = 20_000;
+const VOTING_ROWS: usize = 4000;
+const JUDGED_ROWS: usize = 1500;
+const VOTERS: usize = 15;
+/// The part of a weight that comes from the joint analysis.
+const JOINT_PART: f64 = 0.8;
+
+struct Learner<'a> {
+    table: &'a Table,
+    codes: &'a [u32],
+    options: &'a DistanceOptions,
+    context: &'a Context,
+}
+
+/// The geometry that `options` describe, with its weights learned if they ask for that.
+pub(crate) fn fit_geometry(
+    table: &Table,
+    codes: &[u32],
+    options: &DistanceOptions,
+    context: &Context,
+) -> Result<Geometry> {
+    if options.feature_weights != FeatureWeights::Select || options.metric == Metric::Precomputed {
+        return Geometry::fit(table, Some(codes), options);
+    }
+    Learner {
+        table,
+        codes,
+        options,
+        context,
+    }
+    .learn()
+}
+
+impl Learner<'_> {
+    fn learn(&self) -> Result<Geometry> {
+        let stage = self.context.stage("weighing the columns", 3);
+        let equal = self.geometry(vec![1.0; self.table.n_columns()])?;
+        let labels = Labels::new(self.codes.iter().copied());
+        let mut sample = working_order(self.table, &equal.columns, &labels);
+        sample.truncate(SAMPLE_ROWS);
+        let labels = labels.restrict(&sample);
+        let columns = information::measure(self.table, &equal.columns, &sample, &labels);
+        if columns.is_empty() {
+            return Ok(equal);
+        }
+        stage.advance(1)?;
+        let jointly = components::learn(self.table, &columns, &sample, &labels, self.context)?;
+        stage.advance(1)?;
+
+        let (useful, jointly): (Vec<&Column>, Vec<f64>) = (columns.iter().zip(jointly))
+            .filter(|&(column, share)| column.is_informative || share > 0.0)
+            .unzip();
+        let voters = &sample[..sample.len().min(VOTING_ROWS)];
+        let everything =
+            self.geometry(self.weights(&columns.iter().collect::<Vec<_>>(), |_| 1.0))?;
+        if useful.is_empty() {
+            return Ok(everything);
+        }
+        let pruned = self.geometry(self.weights(&useful, |_| 1.0))?;
+        let total: f64 = useful.iter().map(|column| column.information).sum();
+        let alone = |at: usize| useful[at].information / total.max(f64::MIN_POSITIVE);
+        // A share of the mean squared distance, as a weight in the caller's scaling.
+        let mixture = self.geometry(self.weights(&useful, |at| {
+            let share = JOINT_PART * jointly[at] + (1.0 - JOINT_PART) * alone(at);
+            share.max(f64::EPSILON).sqrt() / (useful[at].spread * pruned.factors[at])
+        }))?;
+        let mut best = (self.error(&mixture, voters)?, mixture);
+        // Columns that seem useless stay only if they clearly help.
+        let rivals = [(1.0, pruned), (1.1, everything)];
+        for (handicap, rival) in rivals {
+            let error = handicap * self.error(&rival, voters)?;
+            if error < best.0 {
+                best = (error, rival);
+            }
+        }
+        stage.advance(1)?;
+        Ok(best.1)
+    }
+
+    /// A weight for every column of the table: 0 but for those listed, and 1 for the heaviest.
+    fn weights(&self, columns: &[&Column], weight: impl Fn(usize) -> f64) -> Vec<f64> {
+        let heaviest = (0..columns.len()).map(&weight).fold(0.0, f64::max);
+        let mut weights = vec![0.0; self.table.n_columns()];
+        for (at, column) in columns.iter().enumerate() {
+            weights[column.index] = weight(at) / heaviest;
+        }
+        weights
+    }
+
+    fn geometry(&self, weights: Vec<f64>) -> Result<Geometry> {
+        let options = DistanceOptions {
+            feature_weights: FeatureWeights::Given(weights),
+            ..*self.options
+        };
+        Geometry::fit(self.table, Some(self.codes), &options)
+    }
+
+    /// The leave-one-out Brier score of the best vote among `rows`.
+    fn error(&self, geometry: &Geometry, rows: &[Row]) -> Result<f64> {
+        let labels = Labels::new(rows.iter().map(|&row| self.codes[row as usize]));
+        let engine = Engine::new(
+            Points::new(geometry, &[(self.table, rows)])?,
+            labels,
+            self.context,
+        );
+        let (labels, all): (_, Vec<Row>) = (engine.labels(), (0..rows.len() as Row).collect());
+        let lists = engine.nearest(&all[..all.len().min(JUDGED_ROWS)], &all, VOTERS, Side::Any)?;
+        let error = |decay| -> f64 {
+            let judged = lists.iter().zip(labels.classes());
+            judged
+                .map(|(near, &class)| brier_score(&vote_of(near, labels, decay), class))
+                .sum()
+        };
+        Ok(DECAYS.into_iter().map(error).fold(f64::INFINITY, f64::min))
+    }
+}

@@ -1,0 +1,70 @@
+"""AutoSelector: what it picks, and what it says about it."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.datasets import make_moons
+from support.strategies import cases
+
+import isel_rs as isel
+
+pytestmark = pytest.mark.filterwarnings("ignore::isel_rs.ScaleWarning")
+
+
+def twins():
+    """Random labels, which only a row's own twin reveals."""
+    random = np.random.default_rng(0)
+    X, y = random.random((80, 6)), random.integers(0, 8, 80)
+    return np.vstack([X, X + 1e-3]), np.tile(y, 2)
+
+
+def test_it_condenses_where_that_costs_nothing_and_says_so():
+    X, y = make_moons(200, noise=0.3, random_state=0)
+    auto = isel.AutoSelector(tolerance=0.05).fit(X, y)
+    assert auto.method_ == "BudgetSelector"
+    assert np.array_equal(auto.sample_indices_, isel.BudgetSelector().fit(X, y).sample_indices_)
+    records = {record["method"]: record for record in auto.candidates_}
+    assert {"BudgetSelector", "ENN", "no selection"} <= set(records)
+    assert records["no selection"]["reduction"] == 0
+    assert auto.reason_.startswith("Picked BudgetSelector")
+    assert f"{records['BudgetSelector']['accuracy']:.3f}" in auto.reason_
+
+
+def test_it_keeps_everything_where_every_row_is_needed():
+    auto = isel.AutoSelector().fit(*twins())
+    assert (auto.method_, auto.reduction_) == ("no selection", 0)
+
+
+def test_held_out_rows_do_not_vote_for_themselves():
+    random = np.random.default_rng(0)
+    auto = isel.AutoSelector().fit(random.random((200, 3)), random.integers(0, 4, 200))
+    assert max(record["accuracy"] for record in auto.candidates_) < 0.4
+
+
+@settings(max_examples=25)
+@given(cases(), st.sampled_from([0.0, 0.1, 0.5, 0.8]))
+def test_the_least_reduction_is_met_or_refused(case, least):
+    auto = isel.AutoSelector(min_reduction=least, **case.options)
+    if 1 - len(set(case.y)) / len(case.y) < least:
+        with pytest.raises(ValueError, match="min_reduction: it allows"):
+            auto.fit(case.X, case.y)
+    else:
+        assert auto.fit(case.X, case.y).reduction_ >= least
+        assert set(case.y[auto.sample_indices_]) == set(case.y)
+
+
+def test_the_pick_does_not_depend_on_order_or_threads():
+    X, y = make_moons(150, noise=0.3, random_state=1)
+    order = np.random.default_rng(0).permutation(150)
+    one = isel.AutoSelector(n_jobs=1).fit(X, y)
+    other = isel.AutoSelector(n_jobs=3).fit(X[order], y[order])
+    assert one.details_ == other.details_
+    assert np.array_equal(one.sample_indices_, np.sort(order[other.sample_indices_]))
+
+
+@pytest.mark.parametrize("name", ["min_reduction", "tolerance"])
+@pytest.mark.parametrize("value", [-0.1, 90, float("nan"), "half"])
+def test_bad_settings_are_named(name, value):
+    with pytest.raises(ValueError, match=name):
+        isel.AutoSelector(**{name: value}).fit(*twins())
