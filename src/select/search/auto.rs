@@ -7,7 +7,7 @@ use crate::data::Row;
 use crate::error::between;
 use crate::neighbors::{Side, is_correct};
 use crate::select::edition::{Enn, Frps};
-use crate::select::{Outcome, Reason, Selector, Size, Task};
+use crate::select::{Outcome, Selector, Size, Task};
 use crate::{Error, Result};
 
 /// Folds are run until this many rows have been tested, and none is larger.

@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 
 use super::part::{rules_for_parts, run_on};
 use crate::select::{Outcome, Reason, Selector, Task, by_name};
+use crate::select::{condensation::Fcnn, edition::Frps};
 use crate::{Error, Result};
 
 /// Runs methods in turn, each on the rows that the last one kept.
@@ -25,12 +26,20 @@ use crate::{Error, Result};
 /// assert_eq!((selection.indices.len(), selection.reasons[3]), (2, Reason::Noise));
 /// # Ok::<(), isel_rs::Error>(())
 /// ```
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Chain {
     /// The stages, at least one.
     #[serde(deserialize_with = "stages")]
     pub selectors: Vec<Box<dyn Selector>>,
+}
+
+impl Default for Chain {
+    fn default() -> Self {
+        Self {
+            selectors: vec![Box::new(Frps::default()), Box::new(Fcnn {})],
+        }
+    }
 }
 
 #[derive(Deserialize)]

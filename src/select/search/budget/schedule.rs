@@ -115,9 +115,9 @@ pub(super) fn search(problem: &Problem<'_>, shakes: usize, rng: &mut Rng) -> Res
         best = cover.found();
         goal.shake(&mut cover, round % 2 == 1)?;
         goal.polish(&mut cover, 2)?;
-        let shaken = cover.found();
-        if goal.merit(&shaken) > goal.merit(&best) {
-            best = shaken;
+        let found = cover.found();
+        if goal.merit(&found) > goal.merit(&best) {
+            best = found;
         }
         stage.advance(1)?;
     }

@@ -270,8 +270,11 @@ fn ascend(sample: &Sample<'_>, context: &Context) -> Result<Vec<f32>> {
 }
 
 /// A paired test.
-fn is_clearly_higher(these: &[f64], those: &[f64]) -> bool {
-    let gaps = these.iter().zip(those).map(|(this, that)| this - that);
+fn is_clearly_higher(merits: &[f64], rivals: &[f64]) -> bool {
+    let gaps = merits
+        .iter()
+        .zip(rivals)
+        .map(|(merit, rival)| merit - rival);
     let squares: f64 = gaps.clone().map(|gap| gap * gap).sum();
     gaps.sum::<f64>() > SIGNIFICANCE * squares.sqrt()
 }
