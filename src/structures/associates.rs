@@ -19,7 +19,7 @@ const OUTSIDE: Turn = Turn::MAX;
 const NOBODY: Row = Row::MAX;
 
 /// Neighbours listed beyond the k + 1 needed, so that most removals cost no search.
-const SPARE: usize = 12;
+const SPARE: usize = 5;
 /// Fewer searches than this are not worth sharing among threads.
 const LEAST_BATCH: usize = 64;
 /// The most neighbours asked for at once.

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::bits::Bits;
+use super::columns::Columns;
 use super::ranking::{Key, Ranking, VACANT};
 use crate::Result;
 use crate::data::{Class, Row};
@@ -14,6 +15,8 @@ use crate::select::{Outcome, Reason, Task};
 
 /// Evaluating one subset alone takes about as long, for each row, as reading this many places.
 const STEPS_ALONE: usize = 8;
+/// Subsets up to this size take turns at the cache of columns, which is parallel within.
+const LARGEST_SERIAL: usize = 1024;
 
 /// A subset and its evaluation.
 #[derive(Clone, Debug)]
@@ -135,16 +138,22 @@ impl<'a> Fitness<'a> {
     /// Evaluates the subsets, in parallel.
     pub fn evaluate_all(&mut self, subsets: Vec<Bits>) -> Result<Vec<Individual>> {
         let (k, smallest) = (self.k, subsets.iter().map(Bits::count).min().unwrap_or(0));
-        if self.ranking.is_sparse(smallest, k) {
+        let together = k == 1
+            && !self.ranking.is_sparse(smallest, k)
+            && self.ranking.steps(3, smallest) < STEPS_ALONE * subsets.len();
+        if !together
+            && Columns::can_serve(self.ranking.n_rows(), smallest, k)
+            && smallest <= LARGEST_SERIAL
+        {
             let evaluate = |bits: Bits| {
                 let keys = self.ranking.neighbors(&bits, k, 0)?;
                 self.judge(bits, &keys)
             };
             return subsets.into_iter().map(evaluate).collect();
         }
-        if k > 1 || self.ranking.steps(3, smallest) >= STEPS_ALONE * subsets.len() {
+        if !together {
             let evaluate = |bits: Bits| {
-                let keys = self.ranking.listed_neighbors(&bits, k, 0)?;
+                let (keys, _) = self.ranking.listed_neighbors(&bits, k, 0)?;
                 self.judge(bits, &keys)
             };
             return subsets.into_par_iter().map(evaluate).collect();

@@ -5,6 +5,7 @@ mod columns;
 mod fitness;
 mod ranking;
 mod removals;
+mod scan;
 mod swaps;
 
 pub(crate) use bits::{Bits, Scatter};

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::bits::{Bits, ones};
 use super::columns::Columns;
+use super::scan::Scan;
 use crate::Result;
 use crate::data::Row;
-use crate::distance::{Panel, Rank};
 use crate::limits::{filled, reserved};
 use crate::neighbors::{Engine, Neighbor, Search, Side};
 
@@ -17,6 +17,8 @@ const LEAST_DEPTH: usize = 16;
 const LARGEST_BATCH: usize = 1 << 20;
 /// With more members and more queries than this, an index pays for itself.
 const LARGEST_SCAN: usize = 2048;
+/// A member of one of this many last subsets is likely to come again.
+const RECENT: usize = 100;
 /// As many verdicts as a byte can count.
 const BYTE: usize = 255;
 
@@ -36,6 +38,11 @@ pub(super) struct Ranking<'a> {
     starts: Vec<usize>,
     /// Made when a subset is first too small for the lists.
     columns: Option<Columns<'a>>,
+    /// The share of the lists that ran out when they were last used.
+    exhausted: f64,
+    /// For each row, the last subset that held it, counted by `subsets_seen`.
+    last_seen: Vec<usize>,
+    subsets_seen: usize,
 }
 
 impl<'a> Ranking<'a> {
@@ -75,6 +82,9 @@ impl<'a> Ranking<'a> {
             listers,
             starts,
             columns: None,
+            exhausted: 0.0,
+            last_seen: vec![0; n],
+            subsets_seen: RECENT,
         })
     }
 
@@ -103,10 +113,10 @@ impl<'a> Ranking<'a> {
     /// hold the next ones where they came cheaply.
     pub fn neighbors(&mut self, bits: &Bits, needed: usize, spare: usize) -> Result<Vec<Key>> {
         let (members, width) = (bits.rows(), needed + spare);
-        if !self.is_sparse(members.len(), needed)
-            || !Columns::can_serve(self.n_rows(), members.len(), width)
-        {
-            return self.listed_neighbors(bits, needed, spare);
+        if !self.prefers_columns(&members, needed, width) {
+            let (keys, exhausted) = self.listed_neighbors(bits, needed, spare)?;
+            self.exhausted = exhausted as f64 / self.n_rows() as f64;
+            return Ok(keys);
         }
         let mut keys = filled("the neighbour lists", self.n_rows(), width, VACANT)?;
         let beyond = self.beyond();
@@ -125,8 +135,31 @@ impl<'a> Ranking<'a> {
         self.complete(&unsettled, &members, width, keys)
     }
 
-    /// [`Self::neighbors`] without the cache, so that threads can share the ranking.
-    pub fn listed_neighbors(&self, bits: &Bits, needed: usize, spare: usize) -> Result<Vec<Key>> {
+    /// Weighs the two ways, in units of one scanned pair for each row. Results do not depend on it.
+    fn prefers_columns(&mut self, members: &[Row], needed: usize, width: usize) -> bool {
+        if !Columns::can_serve(self.n_rows(), members.len(), width) {
+            return false;
+        }
+        self.subsets_seen += 1;
+        let mut novel = 0_u32;
+        for &member in members {
+            let last = std::mem::replace(&mut self.last_seen[member as usize], self.subsets_seen);
+            novel += u32::from(last + RECENT < self.subsets_seen);
+        }
+        let size = members.len() as f64;
+        let by_columns = 0.03 * (width + 1) as f64 * size + 0.3 * f64::from(novel);
+        let by_lists = 15.0 * needed as f64 + self.exhausted * (size + 100.0);
+        self.is_sparse(members.len(), needed) || by_columns < by_lists
+    }
+
+    /// [`Self::neighbors`] without the cache, so that threads can share the ranking. Also returns
+    /// how many lists ran out.
+    pub fn listed_neighbors(
+        &self,
+        bits: &Bits,
+        needed: usize,
+        spare: usize,
+    ) -> Result<(Vec<Key>, usize)> {
         let (members, width) = (bits.rows(), needed + spare);
         let mut keys = filled("the neighbour lists", self.n_rows(), width, VACANT)?;
         // The members announce themselves to the rows that list them early, which settles most.
@@ -144,7 +177,10 @@ impl<'a> Ranking<'a> {
                 unsettled.push(row);
             }
         }
-        self.complete(&unsettled, &members, width, keys)
+        Ok((
+            self.complete(&unsettled, &members, width, keys)?,
+            unsettled.len(),
+        ))
     }
 
     fn complete(
@@ -298,36 +334,5 @@ impl<'a> Ranking<'a> {
             Ok(correct)
         };
         (0..subsets.len()).into_par_iter().map(count).collect()
-    }
-}
-
-/// Nearest members by a scan of them all, which is the fastest way when either they or the queries
-/// are few.
-pub(super) struct Scan<'a> {
-    pub panel: Panel<'a>,
-    ranks: Vec<Rank>,
-    places: Vec<Neighbor>,
-}
-
-impl<'a> Scan<'a> {
-    pub fn new(engine: &'a Engine, members: &[Row], width: usize) -> Self {
-        Self {
-            panel: engine.panel(members),
-            ranks: Vec::new(),
-            places: vec![Neighbor::NONE; width],
-        }
-    }
-
-    pub fn nearest(&mut self, query: Row) -> &[Neighbor] {
-        self.panel.ranks_from(query, &mut self.ranks);
-        self.places.fill(Neighbor::NONE);
-        let mut limit = Rank::INFINITY;
-        for (&rank, &row) in self.ranks.iter().zip(self.panel.rows()) {
-            if rank <= limit && row != query {
-                Neighbor { rank, row }.offer_to(&mut self.places);
-                limit = self.places[self.places.len() - 1].rank;
-            }
-        }
-        Neighbor::found(&self.places)
     }
 }

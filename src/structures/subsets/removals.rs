@@ -2,7 +2,8 @@
 
 use super::bits::Bits;
 use super::fitness::{Fitness, Individual};
-use super::ranking::{Key, Scan, VACANT};
+use super::ranking::{Key, VACANT};
+use super::scan::Scan;
 use crate::Result;
 use crate::data::Row;
 use crate::limits::filled;
@@ -10,7 +11,7 @@ use crate::neighbors::Search;
 
 const END: usize = usize::MAX;
 /// Neighbours kept beyond the k + 1 needed, so that few removals cost a search.
-const SPARE: usize = 2;
+const SPARE: usize = 3;
 
 /// What removing a member would do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,10 +71,8 @@ impl<'f, 'a> Removals<'f, 'a> {
     pub fn remove(&mut self, member: Row) -> Result<()> {
         let (ranking, width) = (&self.fitness.ranking, self.fitness.k + 1);
         self.bits.set(member, false);
-        if let Some(Scan { panel, .. }) = &mut self.scan
-            && let Some(at) = panel.rows().iter().position(|&row| row == member)
-        {
-            panel.swap_remove(at);
+        if let Some(scan) = &mut self.scan {
+            scan.remove(member);
         }
         let mut link = self.first[member as usize];
         while link != END {

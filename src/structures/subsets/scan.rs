@@ -1,0 +1,81 @@
+//! Nearest members by a scan of them all: the fastest way when either they or the queries are few.
+
+use super::bits::ones;
+use crate::Simd;
+use crate::data::Row;
+use crate::distance::{Panel, Rank};
+use crate::neighbors::{Engine, Neighbor, Search};
+
+const LANES: usize = 8;
+
+pub(super) struct Scan<'a> {
+    panel: Panel<'a>,
+    simd: Simd,
+    ranks: Vec<Rank>,
+    places: Vec<Neighbor>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(engine: &'a Engine, members: &[Row], width: usize) -> Self {
+        Self {
+            panel: engine.panel(members),
+            simd: engine.context().simd(),
+            ranks: Vec::new(),
+            places: vec![Neighbor::NONE; width],
+        }
+    }
+
+    pub fn remove(&mut self, member: Row) {
+        if let Some(at) = self.panel.rows().iter().position(|&row| row == member) {
+            self.panel.swap_remove(at);
+        }
+    }
+
+    pub fn nearest(&mut self, query: Row) -> &[Neighbor] {
+        self.panel.ranks_from(query, &mut self.ranks);
+        self.places.fill(Neighbor::NONE);
+        let (ranks, rows, places) = (&self.ranks[..], self.panel.rows(), &mut self.places[..]);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let (groups, _) = ranks.as_chunks::<LANES>();
+                let mut least = [Rank::INFINITY.0.to_bits(); LANES];
+                for group in groups {
+                    for (least, rank) in least.iter_mut().zip(group) {
+                        *least = rank.0.to_bits().min(*least);
+                    }
+                }
+                // Each lane's least is a different row, and at most one of them is the query.
+                let mut limit = u64::MAX;
+                for candidate in least {
+                    let within: usize = least
+                        .iter()
+                        .map(|&other| usize::from(other <= candidate))
+                        .sum();
+                    limit = limit.min(if within > places.len() {
+                        candidate
+                    } else {
+                        u64::MAX
+                    });
+                }
+                let mut offer = |at: usize| {
+                    if rows[at] != query {
+                        Neighbor {
+                            rank: ranks[at],
+                            row: rows[at],
+                        }
+                        .offer_to(places);
+                    }
+                };
+                for (first, span) in (0..).step_by(64).zip(ranks.chunks(64)) {
+                    let mut near = 0;
+                    for (bit, rank) in span.iter().enumerate() {
+                        near |= u64::from(rank.0.to_bits() <= limit) << bit;
+                    }
+                    ones(near).for_each(|bit| offer(first + bit as usize));
+                }
+            },
+        );
+        Neighbor::found(&self.places)
+    }
+}
