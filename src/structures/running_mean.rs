@@ -71,7 +71,7 @@ impl RunningMean {
     /// Takes out many rows, fetched in tight loops so that the cache misses overlap.
     pub fn remove_all(&mut self, cuts: &Cuts<'_>, rows: &[Row]) {
         for rows in rows.chunks(64) {
-            cuts.points.prefetch(rows);
+            cuts.points.prefetch(rows.iter().copied());
             for &row in rows {
                 self.add(cuts, row, -1.0);
             }
