@@ -1,0 +1,32 @@
+"""The Python examples of each page run from top to bottom. Rust examples are doctests."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!\w+:|#)([^)#\s]+)")
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(read(page))], ids=lambda page: page.name
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = read(page), {"__name__": "example"}
+    for example in EXAMPLE.finditer(text):
+        # The padding makes a traceback point at the line of the page.
+        padding = "\n" * text.count("\n", 0, example.start(1))
+        exec(compile(padding + example[1], page, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    assert [link for link in LINK.findall(read(page)) if not (page.parent / link).exists()] == []
