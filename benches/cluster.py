@@ -214,7 +214,7 @@ def speed_and_costs(shrink: int) -> None:
     with started() as client:
         title = f"{WORKERS} one-thread workers beside one process with {WORKERS} threads"
         table(title, "Data", "Method", "One process, s", "Cluster, s", "Ratio", "Same rows")
-        wide = speed(client, 200_000 // shrink, 32, ["ENN", "ATISA2", "ICIS"], 1.5)
+        wide = speed(client, 200_000 // shrink, 32, ["ENN", "ATISA2"], 1.5)
         narrow = speed(client, 2_000_000 // shrink, 4, ["ENN"], None)
         costs_and_model(wide, narrow, transfer_rate(client))
 

@@ -100,8 +100,8 @@ mod tests {
         let mut rng = Rng::new(3);
         for case in 0..24 {
             let (n, levels) = (40 + rng.below(900), [3.0, 12.0, 1e6][case % 3]);
-            let x = Array2::from_shape_fn((n, 4), |_| (rng.uniform() * levels).floor());
-            let table = Table::dense(x.view())?;
+            let cells = Array2::from_shape_fn((n, 4), |_| (rng.uniform() * levels).floor());
+            let table = Table::dense(cells.view())?;
             let geometry = Geometry::fit(&table, None, &DistanceOptions::default())?;
             let points = Points::new(&geometry, &[(&table, &table.all_rows())])?;
             let labels = Labels::new((0..n).map(|_| rng.below(3) as u32));

@@ -70,7 +70,7 @@ impl<'a> Link<'a> {
         plan: impl Fn(&S, &T) -> Result<Option<(J, Vec<Handle<'a>>)>>,
         mut merge: impl FnMut(&mut S, T, J::Reply),
     ) -> Result<()> {
-        let stage = self.context.stage(J::NAME, items.len());
+        let progress = self.context.stage(J::NAME, items.len());
         let mut items = items.fuse();
         let mut under_way = BTreeMap::new();
         loop {
@@ -78,7 +78,7 @@ impl<'a> Link<'a> {
                 && let Some(item) = items.next()
             {
                 match plan(state, &item)? {
-                    None => stage.advance(1)?,
+                    None => progress.advance(1)?,
                     Some((job, inputs)) => {
                         let started = self.start(&job, &inputs.iter().collect::<Vec<_>>())?;
                         under_way.insert(started.key, (item, started));
@@ -92,7 +92,7 @@ impl<'a> Link<'a> {
             for (key, reply) in self.cluster.collect(under_way.keys().copied().collect())? {
                 if let Some((item, _)) = under_way.remove(&key) {
                     merge(state, item, decode(&reply)?);
-                    stage.advance(1)?;
+                    progress.advance(1)?;
                 }
             }
         }

@@ -63,7 +63,9 @@ impl<'a> Remote<'a> {
         (0..)
             .zip(queries)
             .for_each(|(at, &row)| parts[row as usize].0 = Some(at));
-        among.iter().for_each(|&row| parts[row as usize].1 = true);
+        for &row in among {
+            parts[row as usize].1 = true;
+        }
         let role = |seat: Seat| {
             let (query, offered) = parts[seat.row as usize];
             let limit = f64::INFINITY;

@@ -84,8 +84,9 @@ impl<'a> Link<'a> {
     ) -> Result<Vec<Piece<'a>>> {
         let (mut group_of, mut n_groups) = (vec![NO_GROUP; self.n_rows], 0);
         for rows in groups {
-            rows.iter()
-                .for_each(|&row| group_of[row as usize] = n_groups);
+            for &row in rows {
+                group_of[row as usize] = n_groups;
+            }
             n_groups += 1;
         }
         let mut made = Vec::new();

@@ -109,8 +109,9 @@ impl Remote<'_> {
         let mut group_of = vec![None; self.link.n_rows];
         // The representative of one or two rows is the first.
         for (group, rows) in (0u32..).zip(groups).filter(|(_, rows)| rows.len() > 2) {
-            rows.iter()
-                .for_each(|&row| group_of[row as usize] = Some(group));
+            for &row in rows {
+                group_of[row as usize] = Some(group);
+            }
         }
         let split = |rows: &[Row]| {
             let mut split = Groups::new();
@@ -119,9 +120,9 @@ impl Remote<'_> {
                     split.entry(group as usize).or_default().push(seat);
                 }
             }
-            split
-                .values_mut()
-                .for_each(|seats| seats.sort_unstable_by_key(|seat| seat.row));
+            for seats in split.values_mut() {
+                seats.sort_unstable_by_key(|seat| seat.row);
+            }
             split
         };
         let candidates = if self.has_coordinates() {
@@ -221,9 +222,9 @@ impl Remote<'_> {
                 }))
             };
             link.for_each(&mut sums, 0..shares.len(), plan, |sums, _, carried| {
-                carried
-                    .into_iter()
-                    .for_each(|(row, sum)| sums[row as usize] = sum);
+                for (row, sum) in carried {
+                    sums[row as usize] = sum;
+                }
             })?;
             stage.advance(run.rows.len())?;
         }

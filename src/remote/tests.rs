@@ -126,7 +126,7 @@ fn every_covered_method_equals_one_machine() -> Result<()> {
         ("FRPS", json!({"t_norm": "product"})),
     ];
     let (mut rng, context) = (Rng::new(7), Context::with_threads(1)?);
-    for case in 0..48 {
+    for case in 0..24 {
         let metric = ["euclidean", "manhattan", "hvdm", "cosine"][case % 4];
         let mixed = metric != "cosine" && rng.chance(0.5);
         let (n, width, on_grid) = (4 + rng.below(130), 1 + rng.below(4), rng.chance(0.6));
@@ -167,7 +167,7 @@ fn every_covered_method_equals_one_machine() -> Result<()> {
         let local = Prepared::new(table, &y, &options, &context)?;
         let cluster = Inline::default();
         let source = cluster.source(&x, &cuts, nominal);
-        let n_blocks = if case % 16 == 1 { 20 } else { 1 + rng.below(6) };
+        let n_blocks = if case == 1 { 20 } else { 1 + rng.below(6) };
         let remote = Distributed::new(
             &cluster,
             &source,

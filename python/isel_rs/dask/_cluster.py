@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isel_rs import _core
+from isel_rs.dask._placement import Placement
 
 Block = NDArray[np.floating[Any]]
 
@@ -50,6 +51,7 @@ class Cluster:
         self._keys = itertools.count()
         self._futures: dict[int, Any] = {}
         self._fetches: dict[int, concurrent.futures.Future[bytes]] = {}
+        self._placement = Placement({})
 
     def close(self) -> None:
         for key in list(self._futures):
@@ -67,10 +69,14 @@ class Cluster:
     def future(self, key: int) -> Any:
         return self._futures[key]
 
-    def call(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Start a task, which lasts as long as the future returned."""
+    def call(
+        self, name: str, function: Callable[..., Any], *arguments: Any, on: str | None = None
+    ) -> Any:
+        """Start a task, which lasts as long as the future returned. `on` suggests a worker."""
         key = f"isel_{name.replace(' ', '_')}-{self._run}-{next(self._keys)}"
-        return self.client.submit(function, *arguments, key=key)
+        return self.client.submit(
+            function, *arguments, key=key, workers=on, allow_other_workers=on is not None
+        )
 
     def start(self, name: str, function: Callable[..., Any], key: int, *arguments: Any) -> int:
         """Start a task on a value."""
@@ -84,9 +90,11 @@ class Cluster:
             self.release(key)
         return results
 
-    def capacity(self) -> dict[str, int | None]:
-        """The threads of all workers, and the least memory that one of those threads has."""
-        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+    def enlist_workers(self) -> dict[str, int | None]:
+        """Plan for the workers there are now. Return their threads, and the least memory of one."""
+        by_address = self.client.scheduler_info(n_workers=-1)["workers"]
+        self._placement = Placement({at: worker["nthreads"] for at, worker in by_address.items()})
+        workers = by_address.values()
         limits = [w["memory_limit"] // w["nthreads"] for w in workers if w["memory_limit"]]
         threads = sum(worker["nthreads"] for worker in workers)
         return {"threads": max(threads, 1), "memory": min(limits, default=None)}
@@ -95,10 +103,16 @@ class Cluster:
         return self.start("take", _take, block, positions)
 
     def stack(self, blocks: list[int]) -> int:
-        return self.adopt(self.call("stack", _stack, *map(self.future, blocks)))
+        home = self._placement.next_home()
+        key = self.adopt(self.call("stack", _stack, *map(self.future, blocks), on=home))
+        self._placement.add_block(key, home)
+        return key
 
     def submit(self, name: str, request: bytes, inputs: list[int]) -> int:
-        return self.adopt(self.call(name, _serve, request, *map(self.future, inputs)))
+        worker = self._placement.worker_for(inputs)
+        key = self.adopt(self.call(name, _serve, request, *map(self.future, inputs), on=worker))
+        self._placement.add_job(key, worker)
+        return key
 
     def collect(self, keys: list[int]) -> list[tuple[int, bytes]]:
         fetches, loop = self._fetches, self.client.loop.asyncio_loop
@@ -114,4 +128,5 @@ class Cluster:
     def release(self, key: int) -> None:
         if key in self._fetches:
             self._fetches.pop(key).cancel()
+        self._placement.forget(key)
         self._futures.pop(key).release()

@@ -8,6 +8,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
 from isel_rs._tables import take_rows
@@ -102,6 +103,6 @@ def _collection(parts: list[Any], rows: list[NDArray[np.intp]], like: Any, divis
         return da.concatenate(
             [da.from_delayed(part, (n, *shape), dtype, meta) for part, n in blocks]
         )
-    meta = like._meta if dask.is_dask_collection(like) else like.iloc[:0]
+    meta = like._meta if is_dask_collection(like) else like.iloc[:0]
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed(parts, meta, divisions, verify_meta=False)

@@ -4,9 +4,9 @@ from contextlib import closing
 from numbers import Integral
 from typing import Any, cast
 
-import dask
 import distributed
 import numpy as np
+from dask.base import is_dask_collection
 from numpy.typing import ArrayLike
 
 from isel_rs._bridge import is_word
@@ -66,7 +66,7 @@ def fit_resample(
     if block_rows is not None and not (is_count and block_rows > 0):
         raise ValueError(f"block_rows must be None or a positive integer; got {block_rows!r}.")
     client = client or _current_client()
-    if dask.is_dask_collection(y):
+    if is_dask_collection(y):
         y = y.compute(scheduler=client)
     with closing(Cluster(client)) as cluster:
         spread = Spread(cluster, X, y, block_rows)

@@ -71,7 +71,7 @@ class ClusterTraining(Training):
         self._setup = {
             "source": {"blocks": blocks, "nominal": self.columns.nominal},
             "options": {"distance": distance, "row_order": options.row_order},
-            "capacity": {**cluster.capacity(), "block_rows": X.block_rows},
+            "capacity": {**cluster.enlist_workers(), "block_rows": X.block_rows},
         }
 
     def select(self, method: _core.Method, progress: Any = False) -> _core.Selection:

@@ -122,7 +122,9 @@ impl Likeness {
                 panel.ranks_from(row, out);
                 let metric = engine.metric();
                 if !metric.ranks_by_square() {
-                    out.iter_mut().for_each(|d| *d = Rank(d.squared(metric)));
+                    for d in out {
+                        *d = Rank(d.squared(metric));
+                    }
                 }
             }
             (_, Aggregation::Max) => panel.largest_deltas_from(row, out),

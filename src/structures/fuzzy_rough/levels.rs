@@ -83,10 +83,8 @@ pub(crate) fn gains(engine: &Engine, order: &[Row], watchers: &mut [Watcher]) ->
     let watch = |watcher: &mut Watcher, ranks: &[Rank], start: usize| {
         for (at, ranks) in (start..).step_by(STRIDE).zip(ranks.chunks(STRIDE)) {
             let bound = watcher.nearest.rank.0;
-            if !ranks
-                .iter()
-                .fold(false, |any, rank| any | (rank.0 <= bound))
-            {
+            // A count has no early exit, so it is vectorised.
+            if ranks.iter().filter(|rank| rank.0 <= bound).count() == 0 {
                 continue;
             }
             for ((&rank, &row), gain) in ranks.iter().zip(&order[at..]).zip(&gains[at..]) {
