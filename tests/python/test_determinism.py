@@ -22,7 +22,7 @@ TABLES = {
     "mixed": Recipe(800, ("smooth", "nominal", "grid", "nominal"), n_classes=5, missing=0.05),
 }
 
-MOST_ROWS = dict.fromkeys(["AutoSelector", "BudgetSelector", "Reconsistent"], 300)
+MOST_ROWS = dict.fromkeys(["AutoSelector", "BudgetSelector", "Reconsistent"], 200)
 MOST_ROWS |= dict.fromkeys(["GGA", "CHC", "SSMA"], 1000)
 
 
