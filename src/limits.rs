@@ -1,5 +1,7 @@
 //! The sizes beyond which input is refused at once.
 
+use rayon::prelude::*;
+
 use crate::{Error, Result};
 
 /// The most rows in a table. Every class has a row, so this bounds the classes too.
@@ -16,6 +18,8 @@ pub const MAX_ROWS_TIMES_CLASSES: usize = 250_000_000;
 pub const MAX_POPULATION: usize = 10_000;
 /// The most individuals × rows, each of which takes a bit in a parent and one in a child.
 pub const MAX_POPULATION_TIMES_ROWS: usize = 4_000_000_000;
+
+const FILLED_AT_ONCE: usize = 1 << 15;
 
 pub(crate) fn at_most(what: &'static str, found: usize, limit: usize) -> Result<()> {
     if found <= limit {
@@ -39,13 +43,19 @@ pub(crate) fn reserved<T>(what: &'static str, rows: usize, columns: usize) -> Re
 }
 
 /// `rows × columns` copies of `value`, or an error where `vec!` would abort.
-pub(crate) fn filled<T: Clone>(
+pub(crate) fn filled<T: Clone + Send>(
     what: &'static str,
     rows: usize,
     columns: usize,
     value: T,
 ) -> Result<Vec<T>> {
     let mut items = reserved(what, rows, columns)?;
-    items.resize(rows * columns, value);
+    let len = rows * columns;
+    // Touching fresh pages is slow enough to share, but only within the call's own pool.
+    if len >= 2 * FILLED_AT_ONCE && rayon::current_thread_index().is_some() {
+        items.par_extend(rayon::iter::repeat_n(value, len).with_min_len(FILLED_AT_ONCE));
+    } else {
+        items.resize(len, value);
+    }
     Ok(items)
 }

@@ -22,12 +22,12 @@ pub struct Found {
 impl Found {
     fn new(lists: &Neighbors, k: usize, metric: Metric) -> Result<Self> {
         let n = lists.n_queries();
+        // Every list is full, or k is 0.
+        let found = || lists.places[..n * k].par_iter().with_min_len(1 << 14);
         let mut distances = reserved("the neighbours", n, k)?;
         let mut indices = reserved("the neighbours", n, k)?;
-        for neighbor in lists.iter().flatten() {
-            distances.push(neighbor.rank.distance(metric));
-            indices.push(neighbor.row as usize);
-        }
+        distances.par_extend(found().map(|neighbor| neighbor.rank.distance(metric)));
+        indices.par_extend(found().map(|neighbor| neighbor.row as usize));
         Ok(Self {
             distances: shaped(n, k, distances)?,
             indices: shaped(n, k, indices)?,
@@ -82,8 +82,10 @@ pub fn nearest_enemy(
     if labels.n_classes() < 2 {
         return Err(Error::OneClass);
     }
-    let lists = context.install(|| nearest_within(geometry, table, Some(labels), 1, context))?;
-    Found::new(&lists, 1, geometry.metric)
+    context.install(|| {
+        let lists = nearest_within(geometry, table, Some(labels), 1, context)?;
+        Found::new(&lists, 1, geometry.metric)
+    })
 }
 
 /// The distance from each row of `table` to each row of `other`, or of `table` itself.

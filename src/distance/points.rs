@@ -139,11 +139,17 @@ impl Points {
         self.cells.row(row as usize)
     }
 
-    /// Brings the start of each row into the cache.
+    /// Brings both ends of each dense row into the cache, in a loop whose misses overlap.
     #[inline]
     pub fn prefetch(&self, rows: impl Iterator<Item = Row>) {
-        let firsts = rows.filter_map(|row| self.row(row).values().first());
-        std::hint::black_box(firsts.fold(0, |bits, x| bits ^ x.to_bits()));
+        let (Some(cells), width @ 1..) = (self.cells.as_dense(), self.cells.width) else {
+            return;
+        };
+        let mut bits = 0;
+        for start in rows.map(|row| row as usize * width) {
+            bits ^= cells[start].to_bits() ^ cells[start + width - 1].to_bits();
+        }
+        std::hint::black_box(bits);
     }
 
     /// The rank of a pair of rows. It is symmetric; missing values make it positive even for `i == j`.

@@ -282,11 +282,8 @@ impl<'a> Convoy<'a> {
             engine, queries, ..
         } = self.job;
         let points = engine.points();
-        points.prefetch(
-            self.pending
-                .iter()
-                .flat_map(|&(at, neighbor)| [queries[at as usize], neighbor.row]),
-        );
+        points.prefetch(queries.iter().copied());
+        points.prefetch(self.pending.iter().map(|(_, neighbor)| neighbor.row));
         for (at, neighbor) in &mut self.pending {
             neighbor.rank = points.rank(queries[*at as usize], neighbor.row);
         }

@@ -7,7 +7,7 @@ use crate::distance::{Estimator, Form, LANES, MISSING};
 
 /// Parts above this size are split on several threads.
 const PARALLEL_FROM: usize = 4096;
-/// A part whose coordinates take at most this many cells is copied together, so that it stays in cache.
+/// As many coordinates as stay in the second-level cache.
 const CACHED_CELLS: usize = 1 << 17;
 /// Pairs of rows looked at to choose an axis.
 const SAMPLE: usize = 24;
@@ -69,14 +69,19 @@ impl Splitter<'_> {
                 depth: depth_before,
             });
         }
-        if len > 4 * LANES
-            && len * width <= CACHED_CELLS
-            && self.coordinates.len() > 2 * CACHED_CELLS
-        {
+        if self.is_scattered(len) {
             let mut coordinates = Vec::with_capacity(len * width);
-            entries
-                .iter()
-                .for_each(|&entry| coordinates.extend_from_slice(self.row(entry)));
+            for entries in entries.chunks(64) {
+                // A tight loop first, in which the cache misses overlap.
+                std::hint::black_box(
+                    entries
+                        .iter()
+                        .fold(0, |bits, &e| bits ^ self.row(e)[0].to_bits()),
+                );
+                entries
+                    .iter()
+                    .for_each(|&entry| coordinates.extend_from_slice(self.row(entry)));
+            }
             let mut local: Vec<Entry> = (0..len as Entry).collect();
             let splitter = Splitter {
                 coordinates: &coordinates,
@@ -102,6 +107,13 @@ impl Splitter<'_> {
             );
             parts.append(&mut later);
         }
+    }
+
+    /// Whether a part's coordinates are worth copying together, to spare its splits the cache misses.
+    fn is_scattered(self, len: usize) -> bool {
+        let (cells, all) = (len * self.width(), self.coordinates.len());
+        let cheap = self.width() <= LANES || cells <= CACHED_CELLS;
+        len > 4 * LANES && all > 2 * CACHED_CELLS && 6 * cells <= all && cheap
     }
 
     fn row(&self, entry: Entry) -> &[f32] {

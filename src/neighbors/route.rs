@@ -7,11 +7,13 @@ use super::Engine;
 
 use crate::Result;
 use crate::data::Row;
-use crate::limits::reserved;
+use crate::limits::filled;
 
 /// With fewer queries, or fewer rows to search, the given order is as good.
 const QUERIES_FROM: usize = 256;
 const ROWS_FROM: usize = 256;
+/// Queries whose answers one task moves.
+const GATHERED: usize = 1024;
 /// Rows are looked up in an array if they are at least one in this many.
 const DENSE_SHARE: usize = 64;
 
@@ -95,8 +97,7 @@ impl<'a> Route<'a> {
             .with_min_len(4096)
             .map(|&at| self.queries[at as usize])
             .collect();
-        let mut ordered = reserved("the neighbour lists", answers.len(), 1)?;
-        ordered.par_extend(rayon::iter::repeat_n(answers[0], answers.len()).with_min_len(1 << 16));
+        let mut ordered = filled("the neighbour lists", answers.len(), 1, answers[0])?;
         if seeded {
             gather(answers, positions, share, &mut ordered);
         }
@@ -111,11 +112,15 @@ impl<'a> Route<'a> {
 }
 
 fn gather<T: Copy + Send + Sync>(source: &[T], picks: &[u32], share: usize, target: &mut [T]) {
-    target
-        .par_chunks_mut(share)
-        .zip(picks)
-        .with_min_len(4096)
-        .for_each(|(target, &pick)| {
-            target.copy_from_slice(&source[pick as usize * share..][..share]);
-        });
+    let parts = target
+        .par_chunks_mut(share * GATHERED)
+        .zip(picks.par_chunks(GATHERED));
+    parts.for_each(|(target, picks)| {
+        // Place by place, so that each loop is tight and its cache misses overlap.
+        for place in 0..share {
+            for (list, &pick) in target.chunks_exact_mut(share).zip(picks) {
+                list[place] = source[pick as usize * share + place];
+            }
+        }
+    });
 }

@@ -67,7 +67,10 @@ impl Prepared {
     pub fn select(&self, selector: &dyn Selector, rules: &Rules) -> Result<Selection> {
         self.engine.context().install(|| {
             let task = Task::remembering(&self.engine, rules, Arc::clone(&self.memo));
-            Ok(Selection::new(task.select(selector)?, &self.order))
+            let outcome = task.select(selector)?;
+            // What was indexed after a cancellation is incomplete, and so is any result from it.
+            task.context().check()?;
+            Ok(Selection::new(outcome, &self.order))
         })
     }
 

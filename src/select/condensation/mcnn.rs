@@ -5,6 +5,9 @@ use crate::neighbors::Neighbor;
 use crate::select::{Outcome, Reason, Selector, Task};
 use crate::structures::Contenders;
 
+/// A new member is nearest to few rows, so they are first ruled out this many at a time.
+const RUN: usize = 16;
+
 /// Modified CNN (Devi and Murty, 2002): adds, in rounds, a representative of each class among the
 /// rows that are still misclassified.
 ///
@@ -32,7 +35,8 @@ impl Selector for Mcnn {
         let mut outcome = Outcome::new(vec![Reason::Redundant; task.n_rows()]);
         let (everyone, mut ranks) = (engine.panel(task.rows()), Vec::new());
         let mut wrong = Contenders::new(engine, task.rows());
-        let mut nearest = vec![Neighbor::NONE; task.n_rows()];
+        let mut nearest_ranks = vec![Neighbor::NONE.rank; task.n_rows()];
+        let mut nearest_members = vec![Neighbor::NONE.row; task.n_rows()];
         let mut rounds = Vec::new();
         let (stage, mut fewest_wrong) =
             (task.context().stage("rounds", task.n_rows()), task.n_rows());
@@ -46,11 +50,26 @@ impl Selector for Mcnn {
                 rounds.push((member, f64::from(round)));
                 wrong.set(member, false);
                 everyone.ranks_from(member, &mut ranks);
-                for ((row, known), &rank) in (0..).zip(&mut nearest).zip(&ranks) {
-                    let offer = Neighbor { rank, row: member };
-                    if offer < *known && !outcome.reasons[row as usize].is_kept() {
-                        *known = offer;
-                        wrong.set(row, labels.of(member) != labels.of(row));
+                let runs = nearest_ranks.chunks_mut(RUN).zip(ranks.chunks(RUN));
+                for (first, (known, ranks)) in (0..).step_by(RUN).zip(runs) {
+                    if !known
+                        .iter()
+                        .zip(ranks)
+                        .fold(false, |any, (known, rank)| any | (rank.0 <= known.0))
+                    {
+                        continue;
+                    }
+                    for ((row, known), &rank) in (first..).zip(known).zip(ranks) {
+                        let holder = &mut nearest_members[row as usize];
+                        let is_nearer = Neighbor { rank, row: member }
+                            < Neighbor {
+                                rank: *known,
+                                row: *holder,
+                            };
+                        if is_nearer && !outcome.reasons[row as usize].is_kept() {
+                            (*known, *holder) = (rank, member);
+                            wrong.set(row, labels.of(member) != labels.of(row));
+                        }
                     }
                 }
                 stage.advance(fewest_wrong.saturating_sub(wrong.len()))?;

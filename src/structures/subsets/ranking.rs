@@ -16,7 +16,7 @@ const LEAST_DEPTH: usize = 16;
 /// The most neighbours asked for at once.
 const LARGEST_BATCH: usize = 1 << 20;
 /// With more members and more queries than this, an index pays for itself.
-const LARGEST_SCAN: usize = 2048;
+const LARGEST_SCAN: usize = 256;
 /// A member of one of this many last subsets is likely to come again.
 const RECENT: usize = 100;
 /// As many verdicts as a byte can count.
