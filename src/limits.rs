@@ -18,6 +18,11 @@ pub const MAX_ROWS_TIMES_CLASSES: usize = 250_000_000;
 pub const MAX_POPULATION: usize = 10_000;
 /// The most individuals × rows, each of which takes a bit in a parent and one in a child.
 pub const MAX_POPULATION_TIMES_ROWS: usize = 4_000_000_000;
+/// The most categories × classes for HVDM, over all nominal columns: 1 GiB of shares.
+pub const MAX_CATEGORIES_TIMES_CLASSES: usize = 1 << 27;
+
+/// From this many bytes, asking the system what it can spare costs nothing beside filling them.
+const ASK_SYSTEM_FROM: usize = 1 << 26;
 
 const FILLED_AT_ONCE: usize = 1 << 15;
 
@@ -32,14 +37,37 @@ pub(crate) fn at_most(what: &'static str, found: usize, limit: usize) -> Result<
 /// An empty vector with room for `rows × columns` items, or an error where `Vec` would abort.
 pub(crate) fn reserved<T>(what: &'static str, rows: usize, columns: usize) -> Result<Vec<T>> {
     let len = rows.saturating_mul(columns);
+    let bytes = len.saturating_mul(size_of::<T>());
+    let backed =
+        bytes < ASK_SYSTEM_FROM || spare_memory().is_none_or(|spare| bytes as u64 <= spare);
     let mut items = Vec::new();
-    items
-        .try_reserve_exact(len)
-        .map_err(|_| Error::OutOfMemory {
-            what,
-            bytes: len.saturating_mul(size_of::<T>()),
-        })?;
-    Ok(items)
+    if backed && items.try_reserve_exact(len).is_ok() {
+        Ok(items)
+    } else {
+        Err(Error::OutOfMemory { what, bytes })
+    }
+}
+
+/// Linux grants memory that it does not have, and kills the process that then uses it. This is how
+/// many bytes the machine, and the container if there is one, can still provide.
+#[cfg(target_os = "linux")]
+fn spare_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    if system.total_memory() == 0 {
+        return None;
+    }
+    // The container's own `free_memory` would count cached files as used.
+    let in_container = system.cgroup_limits().map_or(u64::MAX, |limits| {
+        limits.total_memory.saturating_sub(limits.rss)
+    });
+    Some(system.available_memory().min(in_container) + system.free_swap())
+}
+
+/// Windows refuses what it cannot provide, and macOS grows its swap.
+#[cfg(not(target_os = "linux"))]
+fn spare_memory() -> Option<u64> {
+    None
 }
 
 /// `rows × columns` copies of `value`, or an error where `vec!` would abort.

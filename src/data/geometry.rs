@@ -5,15 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::statistics::{Extent, Statistics};
 use super::{DistanceOptions, ExactSum, FeatureWeights, Labels, Metric, Scale, Table};
 use crate::error::same_length;
-use crate::limits::{MAX_COLUMNS, at_most};
+use crate::limits::{MAX_CATEGORIES_TIMES_CLASSES, MAX_COLUMNS, at_most};
 use crate::{Error, Result};
 
 /// No squared distance may exceed this, which leaves room for rounding and for sums of ranks.
 const LARGEST_SQUARE: f64 = 1e300;
 const OVERFLOW: &str =
     "its values are so large, or so finely spaced, that a distance would overflow";
-/// The most (category, class) pairs that HVDM stores.
-const MAX_SHARES: usize = 1 << 27;
 
 /// A distance fitted to a table. It holds no rows, and measures later queries unchanged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -172,7 +170,11 @@ impl Geometry {
             let counts: Vec<_> = counts.into_iter().collect();
             for category in counts.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
                 let start = self.class_shares.len();
-                at_most("HVDM categories × classes", start + n_classes, MAX_SHARES)?;
+                at_most(
+                    "HVDM categories × classes",
+                    start + n_classes,
+                    MAX_CATEGORIES_TIMES_CLASSES,
+                )?;
                 self.class_shares.resize(start + n_classes, 0.0);
                 let total: usize = category.iter().map(|(_, count)| count).sum();
                 for &((_, class), count) in category {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Rank;
 use super::column::Column;
 use crate::data::{Cells, Matrix, Row};
+use crate::limits::{filled, reserved};
 use crate::{Error, Geometry, Metric, Result, Table};
 
 /// How far a precomputed matrix may be from symmetric, relative to its largest entry.
@@ -86,7 +87,9 @@ impl Points {
             let pairs = rows
                 .iter()
                 .flat_map(|&i| rows.iter().map(move |&j| self.rank(i, j).0));
-            Matrix::dense(pairs.collect(), rows.len(), rows.len())
+            let mut cells = reserved("the distance matrix", rows.len(), rows.len())?;
+            cells.extend(pairs);
+            Matrix::dense(cells, rows.len(), rows.len())
         } else {
             let every: Vec<u32> = (0..self.cells.width as u32).collect();
             Matrix::gather(&[(&self.cells, rows)], &every, self.is_dense())?
@@ -348,7 +351,7 @@ fn symmetric(table: &Table) -> Result<Matrix> {
     crate::error::same_length("columns of precomputed distances", n, table.n_columns())?;
     let given = table.cells.as_dense().unwrap_or_default();
     let tolerance = ASYMMETRY * given.iter().copied().fold(0.0, f64::max);
-    let mut mirrored = crate::limits::filled("the distance matrix", n, n, 0.0)?;
+    let mut mirrored = filled("the distance matrix", n, n, 0.0)?;
     for row in 0..n {
         for column in row + 1..n {
             let distance = given[row * n + column].abs();
