@@ -32,11 +32,13 @@ class Bench:
     published_folder: Path
     out: Path
     n_jobs: int
+    keel_sets: str = f"{SMALL} {MEDIUM}"
 
     def uci(self) -> Datasets:
         return {path.stem: _load(path) for path in sorted(self.data.glob("uci/*.arff"))}
 
-    def keel(self, names: str = f"{SMALL} {MEDIUM}") -> Datasets:
+    def keel(self, names: str | None = None) -> Datasets:
+        names = names or self.keel_sets
         return {name: _load(self.data / "keel" / f"{name}.dat") for name in names.split()}
 
     def published(self, name: str) -> list[dict[str, str]]:

@@ -1,6 +1,6 @@
 """The measurements behind docs/choosing.md: flipped labels, and imbalanced classes."""
 
-from bench import MEDIUM, SMALL, Bench, outcome, show
+from bench import SMALL, Bench, outcome, show
 
 import isel_rs as isel
 
@@ -28,7 +28,7 @@ def flipped_labels(bench: Bench) -> None:
 
 def imbalanced_classes(bench: Bench) -> None:
     datasets = {}
-    for name, (X, y) in bench.keel(f"{SMALL} {MEDIUM}").items():
+    for name, (X, y) in bench.keel(SMALL).items():
         counts = y.value_counts().loc[lambda count: count > 0]
         if counts.min() >= LEAST_CLASS and counts.max() >= LEAST_IMBALANCE * counts.min():
             datasets[name] = X, y

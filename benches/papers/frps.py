@@ -1,7 +1,9 @@
 """Verbiest, Cornelis and Herrera: FRPS against 21 methods on 58 sets, and FRPS's variants."""
 
+from dataclasses import dataclass
 from typing import Literal
 
+import pandas as pd
 from bench import Bench, beside, outcome, show
 
 import isel_rs as isel
@@ -13,13 +15,35 @@ SEARCH = "SSMA RMHC CHC GGA"
 NINE_BEST = ("AllKNN", "CHC", "GGA", "HMNEI", "MoCS", "RMHC", "RNG", "SSMA", "FRPS")
 MEASURES = ("accuracy", "kappa", "reduction")
 ALPHA = 0.1
+N_SETS = 58
 T_NORMS: tuple[Literal["lukasiewicz", "minimum"], ...] = ("lukasiewicz", "minimum")
 AGGREGATIONS: tuple[Literal["owa", "max"], ...] = ("owa", "max")
 
 
+@dataclass
+class OneHotReconsistent:
+    """Reconsistent needs coordinates. One-hot columns of weight √½ give it the same distance."""
+
+    n_jobs: int
+
+    def fit_resample(self, X: pd.DataFrame, y: object) -> None:
+        encoded = pd.get_dummies(X, dtype=float)
+        weights = [1.0 if name in X else 0.5**0.5 for name in encoded]
+        selector = isel.Reconsistent(scale="minmax", feature_weights=weights, n_jobs=self.n_jobs)
+        self.sample_indices_ = selector.fit(encoded, y).sample_indices_
+
+
+def selectors(bench: Bench, names: str) -> dict[str, object]:
+    return {
+        n: OneHotReconsistent(bench.n_jobs) if n == "Reconsistent" else n for n in names.split()
+    }
+
+
 def run(bench: Bench, methods: str = f"{QUICK} {SEARCH}") -> None:
-    study = bench.study(bench.keel(), methods.split())
+    study = bench.study(bench.keel(), selectors(bench, methods))
     paper = {row["method"]: row for row in bench.published("frps_paper.csv")}
+    if len(study.datasets) != N_SETS:
+        paper = {}  # its means are over all the sets
     rows = []
     for method in sorted(study.complete, key=study.mean, reverse=True):
         theirs = paper.get(method, {})
