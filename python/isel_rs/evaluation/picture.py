@@ -1,5 +1,10 @@
 """The picture of kept and removed rows. Needs the `plot` extra."""
 
+# ruff: noqa: E402
+from isel_rs._messages import require
+
+require("matplotlib", "plot")  # users import this module by name
+
 from typing import Any
 
 import numpy as np
