@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_moons
-from support.strategies import cases
 
 import isel_rs as isel
+from support.strategies import cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::isel_rs.ScaleWarning")
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import make_classification, make_moons
 from sklearn.metrics import balanced_accuracy_score
-from support.strategies import Recipe, cases
 
 import isel_rs as isel
 from isel_rs import _core
 from isel_rs._execution import forced_simd
+from support.strategies import Recipe, cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::isel_rs.ScaleWarning")
 

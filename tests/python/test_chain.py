@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
-from support.strategies import Recipe, cases, rules
 
 import isel_rs as isel
 from isel_rs import reference
+from support.strategies import Recipe, cases, rules
 
 pytestmark = pytest.mark.filterwarnings("ignore::isel_rs.ScaleWarning")
 

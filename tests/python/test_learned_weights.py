@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from support.strategies import cases
 
 import isel_rs as isel
+from support.strategies import cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::isel_rs.ScaleWarning")
 

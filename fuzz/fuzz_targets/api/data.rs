@@ -87,7 +87,10 @@ pub fn rows(bytes: &mut Bytes, n: usize, width: usize, metric: Metric) -> Result
     let width = if precomputed { n } else { width };
     let (storage, mut rng) = (bytes.below(8), Rng::new(bytes.byte().into()));
     let levels = bytes.pick(&[1 << 20, 1, 2, 3, 10]);
-    let (zeros, missing) = (bytes.pick(&[0.0, 0.5, 0.95]), bytes.pick(&[0.0, 0.0, 0.0, 0.2]));
+    let (zeros, missing) = (
+        bytes.pick(&[0.0, 0.5, 0.95]),
+        bytes.pick(&[0.0, 0.0, 0.0, 0.2]),
+    );
     let (step, offset) = match bytes.below(4) {
         3 => (bytes.number(), bytes.number()),
         _ => (1.0, 0.0),
@@ -104,7 +107,9 @@ pub fn rows(bytes: &mut Bytes, n: usize, width: usize, metric: Metric) -> Result
         (cells.rows_mut().into_iter().zip(&labels))
             .for_each(|(mut row, &label)| row[0] += f64::from(label) * step * levels as f64);
     }
-    let nominal: Vec<usize> = (0..bytes.pick(&[0, 0, 0, 1, 3])).map(|_| bytes.below(width + 1)).collect();
+    let nominal: Vec<usize> = (0..bytes.pick(&[0, 0, 0, 1, 3]))
+        .map(|_| bytes.below(width + 1))
+        .collect();
     for _ in 0..bytes.below(24).min(cells.len()) {
         let (row, column) = (bytes.below(n), bytes.below(width));
         match bytes.below(8) {

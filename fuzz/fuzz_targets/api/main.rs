@@ -61,7 +61,9 @@ fn query(bytes: &mut Bytes, context: &Context) -> Result<()> {
         }
         1 => {
             let found = nearest_enemy(&geometry, table.clone(), &labels, context)?;
-            check_nearest(&found, &geometry, &table, None, |i, j| labels[i] != labels[j])
+            check_nearest(&found, &geometry, &table, None, |i, j| {
+                labels[i] != labels[j]
+            })
         }
         2 => {
             let queries = queries()?.table;

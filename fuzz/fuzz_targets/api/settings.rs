@@ -74,7 +74,9 @@ pub fn rules(bytes: &mut Bytes) -> Rules {
             4 => SamplingStrategy::Majority,
             5 => SamplingStrategy::NotMinority,
             6 => SamplingStrategy::NotMajority,
-            _ => SamplingStrategy::Classes((0..bytes.below(3)).map(|_| bytes.below(4) as u32).collect()),
+            _ => SamplingStrategy::Classes(
+                (0..bytes.below(3)).map(|_| bytes.below(4) as u32).collect(),
+            ),
         },
         min_per_class: bytes.pick(&[1, 1, 1, 0, 0, 3, usize::MAX]),
         seed: bytes.pick(&[0, 1, 2, u64::MAX]),

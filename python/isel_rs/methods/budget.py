@@ -56,7 +56,7 @@ class Chain(Selector):
     selectors: Sequence[Selector | str] = field(default=("FRPS", "FCNN"), kw_only=False)
 
     def _stages(self) -> list[Selector]:
-        from isel_rs.methods import as_selector  # noqa: PLC0415 (it lists this module's classes)
+        from isel_rs.methods import as_selector
 
         if isinstance(self.selectors, str) or not np.iterable(self.selectors):
             raise ValueError(f"selectors must be a list of selectors; got {self.selectors!r}.")
