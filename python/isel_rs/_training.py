@@ -1,6 +1,6 @@
 """Labelled rows held by the core, on which any number of selectors can run."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,7 @@ class Training:
         self.geometry = self._core.geometry()
         self.weights: NDArray[np.float64] = self.geometry["weights"]
         scale = self.geometry["scale"]
-        self.scale: str | None = None if scale == "none" else scale
+        self.scale: Literal["minmax", "standard"] | None = None if scale == "none" else scale
         if spreads is not None and self.scale is None:
             warn_of_dominant_column(spreads * self.weights, metric, self.columns)
 

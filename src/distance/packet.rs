@@ -106,9 +106,9 @@ impl<'a> Packet<'a> {
     fn sum<L: Lanes, T: Target>(&self, l: L, targets: &[T], out: &mut Square) {
         // As many sums at a time as fit the registers.
         if L::WIDE {
-            self.sum_by::<L, T, 8>(l, targets, out)
+            self.sum_by::<L, T, 8>(l, targets, out);
         } else {
-            self.sum_by::<L, T, 2>(l, targets, out)
+            self.sum_by::<L, T, 2>(l, targets, out);
         }
     }
 

@@ -95,7 +95,7 @@ impl<'a> Panel<'a> {
         match self.points.metric {
             Metric::Manhattan if self.width > 0 => self.fold::<false>(point, ranks, add),
             Metric::Euclidean | Metric::Hvdm if self.width > 0 => {
-                self.fold::<true>(point, ranks, add)
+                self.fold::<true>(point, ranks, add);
             }
             _ => {
                 ranks.clear();

@@ -203,7 +203,7 @@ impl Points {
     #[inline]
     pub fn for_each_delta(&self, i: Row, j: Row, mut visit: impl FnMut(f64)) {
         zip_cells(self.row(i), self.row(j), |a, x, y| {
-            visit(self.columns[a].term::<true>(x, y))
+            visit(self.columns[a].term::<true>(x, y));
         });
     }
 
@@ -214,7 +214,7 @@ impl Points {
         }
         let mut sum = 0.0;
         zip_cells(a, b, |column, x, y| {
-            sum += self.columns[column].term::<SQUARED>(x, y)
+            sum += self.columns[column].term::<SQUARED>(x, y);
         });
         sum
     }

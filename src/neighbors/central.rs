@@ -79,7 +79,7 @@ fn medoid(engine: &Engine, rows: &[Row]) -> Result<Row> {
             || {
                 distances
                     .iter_mut()
-                    .for_each(|d| *d = Rank(*d).distance(metric))
+                    .for_each(|d| *d = Rank(*d).distance(metric));
             },
         );
         let sum = distances.iter().fold(0.0, |sum, d| sum + d);

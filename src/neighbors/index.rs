@@ -58,7 +58,7 @@ impl<'a> Index<'a> {
     pub fn push(&mut self, engine: &Engine, slot: usize, row: Row) {
         match self {
             Self::Sketched(sketch, tree) => {
-                Arc::make_mut(tree).put(slot, row, sketch, engine.labels())
+                Arc::make_mut(tree).put(slot, row, sketch, engine.labels());
             }
             Self::Listed(rows, _) => rows.push(row),
         }
@@ -67,7 +67,7 @@ impl<'a> Index<'a> {
     pub fn strike(&mut self, slot: usize) {
         match self {
             Self::Sketched(_, tree) => {
-                Arc::make_mut(tree).leaves.live[slot / LANES] &= !(1 << (slot % LANES))
+                Arc::make_mut(tree).leaves.live[slot / LANES] &= !(1 << (slot % LANES));
             }
             Self::Listed(rows, _) => rows[slot] = STRUCK,
         }

@@ -145,9 +145,9 @@ def test_the_balanced_objective_serves_the_rare_class():
     assert score(isel.BudgetSelector(objective="balanced")) > rivals + 0.05
 
 
-@pytest.mark.parametrize("size", [12, 9000])
+@pytest.mark.parametrize("size", [12, 13_000])
 def test_a_large_table_is_sampled_without_losing_a_rare_class(size):
-    X, y = make_moons(80_000, noise=0.1, random_state=0)
+    X, y = make_moons(120_000, noise=0.1, random_state=0)
     X[:2], y[:2] = 9.0, 2
     selector = isel.BudgetSelector(size=size)
     table = selector.explain(X, y)

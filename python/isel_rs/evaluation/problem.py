@@ -65,7 +65,7 @@ class Problem:
         # This names bad cells by the caller's rows, warns once, and settles what "auto" means.
         # Nothing else of it reaches the folds.
         common = replace(common, progress=False)
-        self.scale: Any = Training(self.table, self.labels, common).scale
+        self.scale = Training(self.table, self.labels, common).scale
         self.is_precomputed = is_word(common.metric, "precomputed")
         self.fold_options: Selector = replace(common, scale=self.scale)
         self.splits = Splits(protocol.cv, self.labels, groups, lineup.seed)

@@ -97,7 +97,7 @@ fn first_coverers(
         engine.context().check()?;
         let mut first = turn(row);
         subset.within(row, sets.radius(row), &mut |other| {
-            first = first.min(turn(other.row))
+            first = first.min(turn(other.row));
         });
         Ok((first <= last).then_some(first.row))
     })

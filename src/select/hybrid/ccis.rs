@@ -72,7 +72,7 @@ impl Selector for Ccis {
         let stage = (c > 2).then(|| task.context().stage("pairs of classes", n_pairs));
         for (a, b) in pairs.filter(|pair| closest.as_ref().is_none_or(|set| set.contains(pair))) {
             let mut rows = [&classes[a][..], &classes[b][..]].concat();
-            rows.sort();
+            rows.sort_unstable();
             let restricted = (c > 2).then(|| engine.restrict(&rows)).transpose()?;
             let pair = restricted.as_ref().unwrap_or(engine);
             let (best, pair_scores) = select(pair)?;

@@ -10,7 +10,7 @@ use crate::rng::Rng;
 use crate::select::search::part::stratified_sample;
 
 /// Unless the size is given, a member must be worth this many correct rows.
-const PRICE: f64 = 0.17;
+const PRICE: f64 = 0.24;
 /// The search starts from a third of the rows, but at most this many, or 4 times a given size.
 const LARGEST_START: usize = 900;
 /// A sample of so few could miss a whole group, so the search starts from all of them.
