@@ -7,9 +7,10 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import workloads
-from measuring import Measurement
+from measuring import Measurement, in_fresh_process
 from threadpoolctl import threadpool_info
 from workloads import Workload
 
@@ -84,12 +85,18 @@ def serial_share(alone: float, together: float, threads: int) -> str:
     return f"{max(0.0, (threads * together / alone - 1) / (threads - 1)):.0%}"
 
 
+def _every_library() -> list[dict[str, Any]]:
+    import faiss  # noqa: F401
+
+    return threadpool_info()
+
+
 def check_blas() -> None:
     """Print the processor and each BLAS's kernel, and stop if a peer would be held back."""
     processor = Path("/proc/cpuinfo").read_text()
     best = next((names for flag, names in BEST_KERNELS.items() if flag in processor.split()), None)
     print("Processor:", *re.findall(r"model name\s*: (.*)", processor)[:1])
-    for library in threadpool_info():
+    for library in in_fresh_process(_every_library):
         if library["internal_api"] == "openblas":
             name, kernel = Path(library["filepath"]).parent.name, library["architecture"]
             print(f"- OpenBLAS {library['version']} in {name}: {kernel}")

@@ -78,10 +78,15 @@ def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
     return Measurement(fastest_repeat(call, first), extra, result)
 
 
+def in_fresh_process(job: Callable[..., Any], *arguments: Any, patience: float | None = None) -> Any:
+    """The result of a call in a process of its own."""
+    with _PROCESSES.Pool(1) as pool:
+        return pool.apply_async(job, arguments).get(patience)
+
+
 def measure(job: str, workload: Workload, threads: int, patience: float = 300) -> Measurement:
     """Run one of isel_rs's jobs in a fresh process, for at most `patience` seconds."""
-    with _PROCESSES.Pool(1) as pool:
-        try:
-            return pool.apply_async(_measure_here, (job, workload, threads)).get(patience)
-        except multiprocessing.TimeoutError:
-            return Measurement(math.inf, math.inf, None)
+    try:
+        return in_fresh_process(_measure_here, job, workload, threads, patience=patience)
+    except multiprocessing.TimeoutError:
+        return Measurement(math.inf, math.inf, None)

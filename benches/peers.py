@@ -1,12 +1,14 @@
-"""Other libraries' exact neighbour searches, and which of them is fastest."""
+"""Other libraries' exact neighbour searches, and which of them is fastest.
+
+Each runs in a process of its own: once faiss is loaded, scikit-learn's scan uses only one thread.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import faiss
 import numpy as np
-from measuring import best_time, timed
+from measuring import best_time, in_fresh_process, timed
 from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from sklearn.neighbors import NearestNeighbors
@@ -35,7 +37,10 @@ def _pykdtree(X: Floats, _threads: int) -> Query:
     return lambda queries: index.query(queries, 4)[0]
 
 
-def _faiss(X: Floats, _threads: int) -> Query:
+def _faiss(X: Floats, threads: int) -> Query:
+    import faiss
+
+    faiss.omp_set_num_threads(threads)
     index = faiss.IndexFlatL2(X.shape[1])
     index.add(X.astype(np.float32))
     return lambda queries: np.sqrt(index.search(queries.astype(np.float32), 4)[0].clip(0))
@@ -59,20 +64,30 @@ class PeerRun:
     distances: Floats
 
 
-def search(peer: str, X: Floats, threads: int) -> PeerRun:
-    """Time one peer on all of X."""
+def _search_here(peer: str, X: Floats, threads: int) -> PeerRun:
+    PEERS[peer](X[:8], threads)  # loads its libraries, so that the limit reaches them
     with threadpool_limits(threads):
         seconds, distances = best_time(lambda: PEERS[peer](X, threads)(X))
     return PeerRun(peer, seconds, distances[:, 1:])
 
 
-def forecast(peer: str, X: Floats, n_queries: int) -> float:
-    """A peer's one-thread time for all of X, judged from a sample of the queries."""
+def search(peer: str, X: Floats, threads: int) -> PeerRun:
+    """Time one peer on all of X."""
+    return in_fresh_process(_search_here, peer, X, threads)
+
+
+def _forecast_here(peer: str, X: Floats, n_queries: int) -> float:
     queries = np.ascontiguousarray(X[:: max(1, len(X) // n_queries)])
+    PEERS[peer](X[:8], 1)
     with threadpool_limits(1):
         building, query = timed(lambda: PEERS[peer](X, 1))
         query(queries[:1])  # a first call's set-up must not be multiplied
         return building + timed(lambda: query(queries))[0] * len(X) / len(queries)
+
+
+def forecast(peer: str, X: Floats, n_queries: int) -> float:
+    """A peer's one-thread time for all of X, judged from a sample of the queries."""
+    return in_fresh_process(_forecast_here, peer, X, n_queries)
 
 
 def within(factor: float, seconds: dict[str, float]) -> list[str]:

@@ -108,6 +108,18 @@ pub(crate) trait Lanes: Copy {
             |best, lane| if a.0[lane] < a.0[best] { lane } else { best },
         )
     }
+    /// Adds `words` to `sums` in the lanes where `a <= b`.
+    #[inline(always)]
+    fn accumulate_at_most(self, sums: &mut Words, words: &Words, a: Line, b: Line) {
+        for lane in 0..LANES {
+            let chosen = if a.0[lane] <= b.0[lane] {
+                words.0[lane]
+            } else {
+                0
+            };
+            sums.0[lane] = sums.0[lane].wrapping_add(chosen);
+        }
+    }
     /// Adds the lanes of `mask` to `sums`.
     #[inline(always)]
     fn accumulate(self, sums: &mut Words, words: &Words, mask: Mask) {
@@ -199,6 +211,10 @@ mod x86 {
                     ._mm512_mask_add_epi32(cast(*sums), mask, cast(*sums), cast(*words));
             *sums = cast(added);
         }
+        #[inline(always)]
+        fn accumulate_at_most(self, sums: &mut Words, words: &Words, a: Line, b: Line) {
+            self.accumulate(sums, words, self.at_most(a, b));
+        }
     }
 
     #[inline(always)]
@@ -208,6 +224,29 @@ mod x86 {
             simd.avx._mm256_movemask_ps(cast(high)),
         );
         (low | high << 8) as Mask
+    }
+
+    /// The inverse of [`bits`].
+    #[inline(always)]
+    fn flags(simd: V3, mask: Mask) -> [m32x8; 2] {
+        let places = u32x8(1, 2, 4, 8, 16, 32, 64, 128);
+        let (low, high) = (
+            simd.splat_u32x8(mask.into()),
+            simd.splat_u32x8((mask >> 8).into()),
+        );
+        [
+            simd.cmp_eq_u32x8(simd.and_u32x8(low, places), places),
+            simd.cmp_eq_u32x8(simd.and_u32x8(high, places), places),
+        ]
+    }
+
+    #[inline(always)]
+    fn add_where(simd: V3, sums: &mut Words, words: &Words, flags: [m32x8; 2]) {
+        let (old, words): ([u32x8; 2], [u32x8; 2]) = (cast(*sums), cast(*words));
+        *sums = cast([
+            simd.wrapping_add_u32x8(old[0], simd.and_u32x8(words[0], cast(flags[0]))),
+            simd.wrapping_add_u32x8(old[1], simd.and_u32x8(words[1], cast(flags[1]))),
+        ]);
     }
 
     impl Lanes for V3 {
@@ -230,6 +269,26 @@ mod x86 {
                 self.cmp_eq_u32x8(words[0], x),
                 self.cmp_eq_u32x8(words[1], x),
             )
+        }
+        #[inline(always)]
+        fn least(self, a: Line, mask: Mask) -> usize {
+            let (parts, flags): ([f32x8; 2], _) = (cast(a), flags(self, mask));
+            let infinity = self.splat_f32x8(f32::INFINITY);
+            let least = self.reduce_min_f32s(self.min_f32x8(
+                self.select_f32x8(flags[0], parts[0], infinity),
+                self.select_f32x8(flags[1], parts[1], infinity),
+            ));
+            (self.at_most(a, Lanes::splat(self, least)) & mask).trailing_zeros() as usize % LANES
+        }
+        #[inline(always)]
+        fn accumulate(self, sums: &mut Words, words: &Words, mask: Mask) {
+            add_where(self, sums, words, flags(self, mask));
+        }
+        #[inline(always)]
+        fn accumulate_at_most(self, sums: &mut Words, words: &Words, a: Line, b: Line) {
+            let (a, b): ([f32x8; 2], [f32x8; 2]) = (cast(a), cast(b));
+            let flags = [self.cmp_le_f32x8(a[0], b[0]), self.cmp_le_f32x8(a[1], b[1])];
+            add_where(self, sums, words, flags);
         }
     }
 }

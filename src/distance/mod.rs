@@ -32,4 +32,4 @@ pub(crate) use postings::Postings;
 pub use rank::Rank;
 pub use simd::Simd;
 pub(crate) use sketch::Sketch;
-pub(crate) use tiles::{QueryBlock, Reducer, Tiles};
+pub(crate) use tiles::{HEIGHT, QueryBlock, Reducer, Tiles};

@@ -108,7 +108,7 @@ impl<'a> Packet<'a> {
         if L::WIDE {
             self.sum_by::<L, T, 8>(l, targets, out);
         } else {
-            self.sum_by::<L, T, 2>(l, targets, out);
+            self.sum_by::<L, T, 4>(l, targets, out);
         }
     }
 

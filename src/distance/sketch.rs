@@ -158,17 +158,17 @@ impl Sketch {
             .collect()
     }
 
-    /// The query coordinates of any complete point, given in the units of [`Points::row`].
-    pub fn query_at(&self, points: &Points, point: &[f64]) -> Vec<f32> {
-        let mut query = vec![0.0; self.width];
+    /// The query coordinates of complete points in turn, given in the units of [`Points::row`].
+    pub fn queries_at(&self, points: &Points, targets: &[&[f64]]) -> Vec<f32> {
+        let mut queries = vec![0.0; targets.len() * self.width];
         draw(
             &self.axes,
             self.projection.as_ref(),
             points,
-            &[point],
-            &mut query,
+            targets,
+            &mut queries,
         );
-        query
+        queries
     }
 
     /// The error of the estimates from the row or query with these coordinates.

@@ -13,8 +13,9 @@ use super::margin::ROUNDING;
 use super::{Estimator, Form, Leaves, Sketch};
 use crate::data::Row;
 
-/// Queries in a tile: with four lines of AVX-512 or one of AVX2 or NEON, the sums fill the registers.
-const HEIGHT: usize = 6;
+/// Queries in a tile, which is four lines wide on AVX-512 and one elsewhere. With a sixth, AVX2
+/// spills a sum in the inner loop, which halves its speed.
+pub(crate) const HEIGHT: usize = 5;
 const WIDTH: usize = 4;
 
 /// What a block of estimates is folded into.
@@ -58,24 +59,25 @@ pub(crate) struct QueryBlock {
 }
 
 impl QueryBlock {
-    pub fn new(sketch: &Sketch, rows: &[Row]) -> Self {
-        let (width, n_groups) = (sketch.width(), rows.len().div_ceil(HEIGHT));
+    pub fn of_rows(sketch: &Sketch, rows: &[Row]) -> Self {
+        Self::new(sketch, rows.iter().map(|&row| sketch.query(row)))
+    }
+
+    pub fn new(sketch: &Sketch, queries: impl ExactSizeIterator<Item: AsRef<[f32]>>) -> Self {
+        let (width, len) = (sketch.width(), queries.len());
+        let n_groups = len.div_ceil(HEIGHT);
         let squares = sketch.estimator().form == Form::Squares;
         let mut groups = vec![[0.0; HEIGHT]; n_groups * width];
         let mut norms = vec![[[0.0; HEIGHT]; 2]; n_groups];
-        for (at, &row) in rows.iter().enumerate() {
-            let query = sketch.query(row);
-            for (group, &x) in groups[at / HEIGHT * width..].iter_mut().zip(query.iter()) {
+        for (at, query) in queries.enumerate() {
+            let query = query.as_ref();
+            for (group, &x) in groups[at / HEIGHT * width..].iter_mut().zip(query) {
                 group[at % HEIGHT] = if squares { -2.0 * x } else { x };
             }
             let [leading, rest] = &mut norms[at / HEIGHT];
-            [leading[at % HEIGHT], rest[at % HEIGHT]] = shrunk_norms(sketch, &query);
+            [leading[at % HEIGHT], rest[at % HEIGHT]] = shrunk_norms(sketch, query);
         }
-        Self {
-            groups,
-            norms,
-            len: rows.len(),
-        }
+        Self { groups, norms, len }
     }
 }
 

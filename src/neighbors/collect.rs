@@ -36,7 +36,9 @@ impl Collect for Nearest<'_> {
 pub(super) struct NearestToPoint<'a> {
     pub points: &'a Points,
     pub point: &'a [f64],
-    pub skip: &'a dyn Fn(Row) -> bool,
+    /// The number by which `skip` knows the point.
+    pub at: usize,
+    pub skip: &'a dyn Fn(usize, Row) -> bool,
     pub best: Neighbor,
 }
 
@@ -46,7 +48,7 @@ impl Collect for NearestToPoint<'_> {
     }
 
     fn consider(&mut self, row: Row) {
-        if !(self.skip)(row) {
+        if !(self.skip)(self.at, row) {
             let rank = self.points.rank_to(Cells::Dense(self.point), row);
             self.best = self.best.min(Neighbor { rank, row });
         }

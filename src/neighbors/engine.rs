@@ -124,11 +124,11 @@ impl Engine {
     }
 
     /// The tree over all rows.
-    pub(super) fn whole_tree(&self, sketch: &Sketch) -> Arc<Tree> {
-        Arc::clone(cached(&self.tree, || {
+    pub(super) fn whole_tree(&self, sketch: &Sketch) -> &Arc<Tree> {
+        cached(&self.tree, || {
             let rows: Vec<Row> = (0..self.points.len() as Row).collect();
             Arc::new(Tree::new(sketch, &self.labels, &rows, &self.context))
-        }))
+        })
     }
 
     /// Each row's turn in the order of that tree.

@@ -41,7 +41,7 @@ impl<'a> Index<'a> {
         let points = engine.points();
         match engine.sketch() {
             Some(sketch) if rows.len() == points.len() => {
-                Self::Sketched(sketch, engine.whole_tree(sketch))
+                Self::Sketched(sketch, Arc::clone(engine.whole_tree(sketch)))
             }
             Some(sketch) => Self::Sketched(
                 sketch,

@@ -15,6 +15,8 @@ const SCAN_FROM: usize = 96;
 const ALWAYS_DESCEND_UP_TO: usize = 6;
 /// The cycles that a scan spends on a query before its limit is tight.
 const SCAN_SETUP: f64 = 2500.0;
+/// Leaves of more lines than this, 512 KiB, do not stay in a core's own cache.
+const CACHED_LINES: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Plan {
@@ -54,7 +56,8 @@ impl Plan {
             };
         let (size, step) = match self {
             Self::InConvoys => (LANES, 1.2 * arithmetic + 5.0),
-            _ => (1, 1.5 * width + 40.0),
+            _ if tree.leaves.len() * sketch.width() <= CACHED_LINES => (1, 1.5 * width + 40.0),
+            _ => (1, 6.0 * width + 40.0),
         };
         let scan = SCAN_SETUP + share * tree.leaves.len() as f64 * (arithmetic + 2.0);
         if (tree.leaves.len() + 2 * tree.nodes.len()) as f64 * step <= scan {

@@ -12,7 +12,7 @@ use super::tree::Tree;
 use super::{Engine, Neighbor, Search, Side};
 use crate::data::Row;
 use crate::distance::{
-    Kernel, LANES, Lanes, Line, Margin, Mask, QueryBlock, Rank, Reducer, Sketch, Tiles,
+    HEIGHT, Kernel, LANES, Lanes, Line, Margin, Mask, QueryBlock, Rank, Reducer, Sketch, Tiles,
     first_lanes, lanes_of,
 };
 use crate::{Result, Stage};
@@ -114,7 +114,9 @@ impl<'a> Scan<'a> {
     fn meet_all(&self, first: usize, starts: Option<&[usize]>, stage: &Stage<'_>) -> Result<()> {
         let for_each_thread =
             (self.queries.len() - first).div_ceil(2 * rayon::current_num_threads());
-        let size = for_each_thread.next_multiple_of(6).clamp(24, BLOCK);
+        let size = for_each_thread
+            .next_multiple_of(HEIGHT)
+            .clamp(4 * HEIGHT, BLOCK);
         self.queries[first..]
             .par_chunks(size)
             .enumerate()
@@ -191,7 +193,7 @@ impl<'a> Scan<'a> {
         starts: Option<&[usize]>,
     ) -> Result<()> {
         let (context, rows) = (self.engine.context(), &self.queries[queries.clone()]);
-        let packed = QueryBlock::new(self.sketch, rows);
+        let packed = QueryBlock::of_rows(self.sketch, rows);
         let excludes: Vec<Exclude> = rows
             .iter()
             .map(|&row| self.engine.exclude(row, self.side))

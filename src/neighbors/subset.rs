@@ -1,6 +1,6 @@
 //! Neighbours in a subset that grows and shrinks.
 
-use super::collect::{Collect, Exclude, Nearest, NearestToPoint, Within};
+use super::collect::{Collect, Nearest, Within};
 use super::index::Query;
 use super::route::Route;
 use super::tiers::Tiers;
@@ -119,31 +119,6 @@ impl<'a> Subset<'a> {
                 index.refine_all(engine, (queries, false), side, places, &stage)
             })
         })
-    }
-
-    /// The member nearest to a point, given in the units of `Points::row`, that is not skipped.
-    /// `max_k` must exceed the number skipped; `usize::MAX` always does.
-    pub fn nearest_to(&self, point: &[f64], skip: &dyn Fn(Row) -> bool) -> Neighbor {
-        let (engine, points) = (self.engine, self.engine.points());
-        let coordinates = engine
-            .sketch()
-            .map(|sketch| sketch.query_at(points, point))
-            .unwrap_or_default();
-        let query = Query {
-            row: None,
-            coordinates: &coordinates,
-            exclude: Exclude::Row(Row::MAX),
-        };
-        let mut nearest = NearestToPoint {
-            points,
-            point,
-            skip,
-            best: Neighbor::NONE,
-        };
-        self.tiers
-            .indexes()
-            .for_each(|index| index.search(engine, query, &mut nearest));
-        nearest.best
     }
 
     /// Visits, in no set order, every other member strictly within `radius` of `row`. Of identical

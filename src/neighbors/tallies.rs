@@ -66,16 +66,21 @@ impl Tally {
     /// The sums of sixteen queries over these rows, and the queries for which they are not certain.
     #[inline(always)]
     fn count_all<L: Lanes>(&self, l: L, queries: &Self, estimates: &Square) -> ([Words; 2], Mask) {
-        let (mut sums, mut doubtful) = (Self::EMPTY.worth, 0);
-        for (lane, &line) in estimates.iter().enumerate() {
-            let row = self.spread(l, lane);
-            let (reached, covering) = (l.at_most(line, queries.outer), l.at_most(line, row.outer));
-            l.accumulate(&mut sums[0], &row.worth[0], reached);
-            l.accumulate(&mut sums[1], &row.worth[1], covering);
-            doubtful |= (reached & l.at_most(queries.inner, line))
-                | (covering & l.at_most(row.inner, line));
+        let (mut sums, mut certain) = (Self::EMPTY.worth, Mask::MAX);
+        for (kind, within) in sums.iter_mut().enumerate() {
+            // A row in doubt is counted both within its outer limit and beyond its inner one.
+            let (mut beyond, mut total) = (Words([0; LANES]), 0);
+            for (lane, &line) in estimates.iter().enumerate() {
+                let row = self.spread(l, lane);
+                let radii = if kind == 0 { queries } else { &row };
+                l.accumulate_at_most(within, &row.worth[kind], line, radii.outer);
+                l.accumulate_at_most(&mut beyond, &row.worth[kind], radii.inner, line);
+                total += self.worth[kind].0[lane];
+            }
+            l.accumulate(&mut beyond, within, Mask::MAX);
+            certain &= l.equal(&beyond, total);
         }
-        (sums, doubtful)
+        (sums, !certain)
     }
 
     /// Adds to `sums` the live lanes whose estimates settle both the queries' radii and these, and
@@ -274,7 +279,7 @@ impl Kernel for CountScan<'_> {
     #[inline(always)]
     fn run<L: Lanes>(mut self, l: L) {
         let tallies = self.job.tallies;
-        let packed = QueryBlock::new(tallies.sketch, self.job.queries);
+        let packed = QueryBlock::of_rows(tallies.sketch, self.job.queries);
         for leaves in tallies
             .tree
             .blocks()

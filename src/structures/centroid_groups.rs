@@ -1,10 +1,17 @@
 //! Each row's centroid neighbours, up to the first enemy among them.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::Result;
 use crate::data::{Labels, Row};
-use crate::neighbors::{Engine, Search, Subset};
+use crate::neighbors::{Engine, Locator, Neighbor, Search};
+
+/// Groups that grow side by side, so that one pass over the rows serves them all.
+const ABREAST: usize = 20;
 
 /// Rows of one class, in whichever form is smaller.
 enum Group {
@@ -25,17 +32,36 @@ impl<'a> CentroidGroups<'a> {
     pub fn new(engine: &'a Engine, rows: &[Row]) -> Result<Self> {
         let labels = engine.labels();
         let classes = labels.by_class(rows);
-        let everyone = Subset::new(engine, rows, usize::MAX);
+        let (locator, next) = (Locator::new(engine), AtomicUsize::new(0));
         let stage = engine.context().stage("groups", rows.len());
-        let group = |used: &mut Vec<bool>, &row: &Row| {
-            let members = centroid_neighbors(engine, &everyone, row, used)?;
-            stage.advance(1)?;
-            Ok(Group::new(members, &classes[labels.of(row) as usize]))
+        let work = |_| {
+            let (mut growing, mut grown) = (Vec::new(), Vec::new());
+            loop {
+                let waiting = std::iter::from_fn(|| rows.get(next.fetch_add(1, Relaxed)));
+                let starting = waiting.take(ABREAST - growing.len());
+                growing.extend(starting.map(|&row| Growth::new(engine, row)));
+                if growing.is_empty() {
+                    return Ok(grown);
+                }
+                let targets: Vec<&[f64]> = growing.iter().map(|g| &g.target[..]).collect();
+                let found = locator.nearest(&targets, &|at, row| growing[at].has_used(row));
+                let (mut found, before) = (found.into_iter(), grown.len());
+                let ended = growing.extract_if(.., |growth| {
+                    !found
+                        .next()
+                        .is_some_and(|nearest| growth.take(engine, nearest))
+                });
+                grown.extend(ended.map(|Growth { row, members, .. }| {
+                    (row, Group::new(members, &classes[labels.of(row) as usize]))
+                }));
+                stage.advance(grown.len() - before)?;
+            }
         };
-        let groups = rows
-            .par_iter()
-            .map_init(|| vec![false; rows.len()], group)
-            .collect::<Result<_>>()?;
+        let workers = (0..rayon::current_num_threads()).into_par_iter();
+        let grown: Vec<Vec<_>> = workers.map(work).collect::<Result<_>>()?;
+        let mut grown: Vec<_> = grown.into_iter().flatten().collect();
+        grown.sort_unstable_by_key(|&(row, _)| row);
+        let groups = grown.into_iter().map(|(_, group)| group).collect();
         Ok(Self {
             labels,
             classes,
@@ -71,10 +97,10 @@ impl<'a> CentroidGroups<'a> {
 }
 
 impl Group {
-    fn new(members: Vec<Row>, class: &[Row]) -> Self {
+    fn new(members: FxHashSet<Row>, class: &[Row]) -> Self {
         let n_words = class.len().div_ceil(64);
         if members.len() <= 2 * n_words {
-            return Self::Listed(members.into());
+            return Self::Listed(members.into_iter().collect());
         }
         let mut words = vec![0; n_words];
         for member in &members {
@@ -85,39 +111,60 @@ impl Group {
     }
 }
 
-/// `used` is all false, before and after.
-fn centroid_neighbors(
-    engine: &Engine,
-    everyone: &Subset<'_>,
+/// A row's group so far.
+struct Growth {
     row: Row,
-    used: &mut [bool],
-) -> Result<Vec<Row>> {
-    let (points, labels) = (engine.points(), engine.labels());
-    let spread = |row: Row, cells: &mut [f64]| {
-        cells.fill(0.0);
-        points.row(row).for_each(|column, x| cells[column] = x);
-    };
-    let [mut center, mut offset, mut target] = [(); 3].map(|()| vec![0.0; points.width()]);
-    spread(row, &mut center);
-    target.copy_from_slice(&center);
-    let mut members = Vec::new();
-    loop {
-        engine.context().check()?;
-        // The row nearest to this target brings the mean of those chosen closest to the centre.
-        let next = everyone.nearest_to(&target, &|other| other == row || used[other as usize]);
-        if !next.is_some() || labels.of(next.row) != labels.of(row) {
-            break;
+    members: FxHashSet<Row>,
+    center: Vec<f64>,
+    /// The sum of the members' differences from the centre.
+    offset: Vec<f64>,
+    /// The row nearest to this brings the mean of the members closest to the centre.
+    target: Vec<f64>,
+}
+
+fn spread(engine: &Engine, row: Row, cells: &mut [f64]) {
+    cells.fill(0.0);
+    engine
+        .points()
+        .row(row)
+        .for_each(|column, x| cells[column] = x);
+}
+
+impl Growth {
+    fn new(engine: &Engine, row: Row) -> Self {
+        let offset = vec![0.0; engine.points().width()];
+        let mut center = offset.clone();
+        spread(engine, row, &mut center);
+        Self {
+            row,
+            members: FxHashSet::default(),
+            target: center.clone(),
+            center,
+            offset,
         }
-        members.push(next.row);
-        used[next.row as usize] = true;
-        spread(next.row, &mut target);
-        for ((cell, offset), center) in target.iter_mut().zip(&mut offset).zip(&center) {
+    }
+
+    fn has_used(&self, row: Row) -> bool {
+        row == self.row || self.members.contains(&row)
+    }
+
+    /// Adds the row that is nearest to the target, or returns false if that ends the group.
+    fn take(&mut self, engine: &Engine, next: Neighbor) -> bool {
+        let labels = engine.labels();
+        if !next.is_some() || labels.of(next.row) != labels.of(self.row) {
+            return false;
+        }
+        self.members.insert(next.row);
+        spread(engine, next.row, &mut self.target);
+        let columns = self
+            .target
+            .iter_mut()
+            .zip(&mut self.offset)
+            .zip(&self.center);
+        for ((cell, offset), center) in columns {
             *offset += *cell - center;
             *cell = center - *offset;
         }
+        true
     }
-    for &member in &members {
-        used[member as usize] = false;
-    }
-    Ok(members)
 }

@@ -1,10 +1,15 @@
 //! MCNN's working set: the misclassified rows, from which each round's representatives come.
 
+use rayon::prelude::*;
+
 use super::running_mean::{Cuts, RunningMean};
 use crate::Result;
 use crate::data::Row;
 use crate::distance::{Panel, Rank};
 use crate::neighbors::{Engine, Neighbor, Search};
+
+/// With fewer rows left, the classes are not worth a thread each.
+const PARALLEL_FROM: usize = 512;
 
 /// A set of rows that changes little from round to round.
 pub(crate) struct Contenders<'a> {
@@ -19,7 +24,6 @@ pub(crate) struct Contenders<'a> {
 /// The set's rows of one class.
 struct Side<'a> {
     panel: Panel<'a>,
-
     mean: Option<RunningMean>,
 }
 
@@ -32,6 +36,7 @@ struct Remnant<'s, 'a> {
     representative: Row,
     /// Indexed by place: the rank to the representative.
     own_ranks: Vec<Rank>,
+    scratch: Vec<Rank>,
     has_shrunk: bool,
     has_moved: bool,
 }
@@ -92,23 +97,27 @@ impl<'a> Contenders<'a> {
             .iter()
             .filter(|side| !side.panel.rows().is_empty());
         let mut remnants: Vec<Remnant<'_, 'a>> = present.map(Remnant::whole).collect();
-        let mut ranks = Vec::new();
         loop {
-            for remnant in &mut remnants {
-                remnant.elect(self.engine, &mut ranks)?;
-            }
+            let left: usize = remnants.iter().map(|remnant| remnant.left.len()).sum();
+            let in_task = if left < PARALLEL_FROM {
+                remnants.len().max(1)
+            } else {
+                1
+            };
+            (remnants.par_iter_mut().with_min_len(in_task))
+                .try_for_each(|remnant| remnant.elect(self.engine))?;
             let elected: Vec<_> = remnants
                 .iter()
                 .map(|r| (r.representative, r.has_moved))
                 .collect();
-            for remnant in &mut remnants {
-                self.engine.context().check()?;
+            (remnants.par_iter_mut().with_min_len(in_task)).try_for_each(|remnant| {
                 for &(rival, has_moved) in &elected {
                     if rival != remnant.representative && (has_moved || remnant.has_moved) {
-                        remnant.yield_to(rival, self.cuts.as_ref(), &mut ranks);
+                        remnant.yield_to(rival, self.cuts.as_ref());
                     }
                 }
-            }
+                self.engine.context().check()
+            })?;
             if !remnants.iter().any(|remnant| remnant.has_shrunk) {
                 return Ok(elected.iter().map(|&(row, _)| row).collect());
             }
@@ -124,18 +133,19 @@ impl<'s, 'a> Remnant<'s, 'a> {
             left: (0..side.panel.rows().len() as u32).collect(),
             representative: Row::MAX,
             own_ranks: Vec::new(),
+            scratch: Vec::new(),
             has_shrunk: true,
             has_moved: true,
         }
     }
 
     /// Brings the representative up to date.
-    fn elect(&mut self, engine: &Engine, ranks: &mut Vec<Rank>) -> Result<()> {
+    fn elect(&mut self, engine: &Engine) -> Result<()> {
         self.has_moved = false;
         if !std::mem::take(&mut self.has_shrunk) {
             return Ok(());
         }
-        let rows = self.panel.rows();
+        let (rows, ranks) = (self.panel.rows(), &mut self.scratch);
         let elected = match &self.mean {
             Some(mean) if self.left.len() > 2 => {
                 self.panel
@@ -162,7 +172,8 @@ impl<'s, 'a> Remnant<'s, 'a> {
     }
 
     /// Sets aside the rows that are nearer to another class's representative.
-    fn yield_to(&mut self, rival: Row, cuts: Option<&Cuts<'_>>, ranks: &mut Vec<Rank>) {
+    fn yield_to(&mut self, rival: Row, cuts: Option<&Cuts<'_>>) {
+        let ranks = &mut self.scratch;
         self.panel.ranks_from(rival, ranks);
         let (rows, own) = (self.panel.rows(), self.representative);
         // Swapping, where a filter would branch unpredictably.

@@ -206,8 +206,10 @@ proptest! {
             prop_assert_eq!(&found, &within);
             if case.points.is_plain() && case.points.metric() != Metric::Cosine {
                 let ranked = |&row: &Row| Neighbor { rank: case.points.rank_to(Cells::Dense(&point), row), row };
-                let expected = members.iter().filter(|&row| row % 3 != 0).map(ranked).min();
-                prop_assert_eq!(subset.nearest_to(&point, &|row| row % 3 == 0), expected.unwrap_or(Neighbor::NONE));
+                let skip = |at: usize, row: Row| row as usize % 3 == at % 3;
+                let nearest = |at| (0..n as Row).filter(|&row| !skip(at, row)).map(|row| ranked(&row)).min();
+                let expected: Vec<_> = (0..7).map(|at| nearest(at).unwrap_or(Neighbor::NONE)).collect();
+                prop_assert_eq!(super::Locator::new(&engine).nearest(&[&point[..]; 7], &skip), expected);
             }
         }
     }

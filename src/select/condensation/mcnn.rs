@@ -1,12 +1,18 @@
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::Result;
-use crate::neighbors::Neighbor;
+use crate::data::Row;
+use crate::distance::{Panel, Rank};
+use crate::neighbors::{Engine, Neighbor};
 use crate::select::{Outcome, Reason, Selector, Task};
 use crate::structures::Contenders;
 
 /// A new member is nearest to few rows, so they are first ruled out this many at a time.
 const RUN: usize = 16;
+/// Rows that meet all of a round's new members while they are in the cache.
+const BLOCK: usize = 256;
+const BLOCKS_IN_TASK: usize = 8;
 
 /// Modified CNN (Devi and Murty, 2002): adds, in rounds, a representative of each class among the
 /// rows that are still misclassified.
@@ -29,52 +35,79 @@ const RUN: usize = 16;
 #[serde(default, deny_unknown_fields)]
 pub struct Mcnn {}
 
+/// Some of the rows, each with its nearest member.
+struct Block<'a> {
+    panel: Panel<'a>,
+    nearest_ranks: Vec<Rank>,
+    nearest_members: Vec<Row>,
+    /// The rows that got a nearer member in this round, each with that member, in the order found.
+    changes: Vec<(Row, Row)>,
+}
+
+impl<'a> Block<'a> {
+    fn new(engine: &'a Engine, rows: &[Row]) -> Self {
+        Self {
+            panel: engine.panel(rows),
+            nearest_ranks: vec![Neighbor::NONE.rank; rows.len()],
+            nearest_members: vec![Neighbor::NONE.row; rows.len()],
+            changes: Vec::new(),
+        }
+    }
+
+    fn meet(&mut self, member: Row, ranks: &mut Vec<Rank>) {
+        self.panel.ranks_from(member, ranks);
+        let runs = self.nearest_ranks.chunks_mut(RUN).zip(ranks.chunks(RUN));
+        for (first, (known, ranks)) in (0..).step_by(RUN).zip(runs) {
+            let pairs = known.iter().zip(ranks);
+            if !pairs.fold(false, |any, (known, rank)| any | (rank.0 <= known.0)) {
+                continue;
+            }
+            for ((at, known), &rank) in (first..).zip(known).zip(ranks) {
+                let holder = &mut self.nearest_members[at];
+                if (rank, member) < (*known, *holder) {
+                    (*known, *holder) = (rank, member);
+                    self.changes.push((self.panel.rows()[at], member));
+                }
+            }
+        }
+    }
+}
+
 impl Selector for Mcnn {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
-        let (engine, labels) = (task.search.engine()?, task.labels());
-        let mut outcome = Outcome::new(vec![Reason::Redundant; task.n_rows()]);
-        let (everyone, mut ranks) = (engine.panel(task.rows()), Vec::new());
+        let (engine, labels, n) = (task.search.engine()?, task.labels(), task.n_rows());
+        let mut outcome = Outcome::new(vec![Reason::Redundant; n]);
+        let rows = engine.clustered(task.rows());
+        let mut blocks: Vec<_> = rows
+            .chunks(BLOCK)
+            .map(|rows| Block::new(engine, rows))
+            .collect();
         let mut wrong = Contenders::new(engine, task.rows());
-        let mut nearest_ranks = vec![Neighbor::NONE.rank; task.n_rows()];
-        let mut nearest_members = vec![Neighbor::NONE.row; task.n_rows()];
         let mut rounds = Vec::new();
-        let (stage, mut fewest_wrong) =
-            (task.context().stage("rounds", task.n_rows()), task.n_rows());
+        let (stage, mut fewest_wrong) = (task.context().stage("rounds", n), n);
         for round in 0u32.. {
             let newcomers = wrong.settle()?;
             if newcomers.is_empty() {
                 break;
             }
             outcome.mark(&newcomers, Reason::Selected);
+            let parts = blocks.par_iter_mut().with_min_len(BLOCKS_IN_TASK);
+            parts.try_for_each_init(Vec::new, |ranks, block| {
+                newcomers
+                    .iter()
+                    .for_each(|&member| block.meet(member, ranks));
+                task.context().check()
+            })?;
+            for (row, member) in blocks.iter_mut().flat_map(|block| block.changes.drain(..)) {
+                let is_kept = outcome.reasons[row as usize].is_kept();
+                wrong.set(row, !is_kept && labels.of(member) != labels.of(row));
+            }
             for member in newcomers {
                 rounds.push((member, f64::from(round)));
                 wrong.set(member, false);
-                everyone.ranks_from(member, &mut ranks);
-                let runs = nearest_ranks.chunks_mut(RUN).zip(ranks.chunks(RUN));
-                for (first, (known, ranks)) in (0..).step_by(RUN).zip(runs) {
-                    if !known
-                        .iter()
-                        .zip(ranks)
-                        .fold(false, |any, (known, rank)| any | (rank.0 <= known.0))
-                    {
-                        continue;
-                    }
-                    for ((row, known), &rank) in (first..).zip(known).zip(ranks) {
-                        let holder = &mut nearest_members[row as usize];
-                        let is_nearer = Neighbor { rank, row: member }
-                            < Neighbor {
-                                rank: *known,
-                                row: *holder,
-                            };
-                        if is_nearer && !outcome.reasons[row as usize].is_kept() {
-                            (*known, *holder) = (rank, member);
-                            wrong.set(row, labels.of(member) != labels.of(row));
-                        }
-                    }
-                }
-                stage.advance(fewest_wrong.saturating_sub(wrong.len()))?;
-                fewest_wrong = fewest_wrong.min(wrong.len());
             }
+            stage.advance(fewest_wrong.saturating_sub(wrong.len()))?;
+            fewest_wrong = fewest_wrong.min(wrong.len());
         }
         Ok(outcome.with_scores(rounds))
     }

@@ -12,10 +12,12 @@ use crate::distance::{Panel, Rank};
 use crate::neighbors::{Engine, Search};
 
 const CACHE_BYTES: usize = 80 << 20;
-/// Rows that are handled together, within the fastest cache.
-const BLOCK: usize = 512;
+/// Rows that are handled together. Their codes fill a page, which the processor fetches ahead.
+const BLOCK: usize = 2048;
 /// Members that are merged in one pass over a block.
 const GANG: usize = 4;
+/// Many members are split into at most this many heats: enough that a row's nearest seldom share one.
+const HEATS: usize = 64;
 /// The most neighbours that can be asked for.
 const WIDEST: usize = 7;
 /// The code of a member for its own row, and of the column in slot 0, which pads a gang.
@@ -70,7 +72,7 @@ impl<'a> Columns<'a> {
             Block { panel, codes }
         };
         // Codes span 16 powers of two, 12 of them below the rank of a typical pair.
-        let pairs = rows.windows(2).step_by(n.div_ceil(BLOCK));
+        let pairs = rows.windows(2).step_by(n.div_ceil(512));
         let mut ranks: Vec<Rank> = pairs.map(|p| engine.points().rank(p[0], p[1])).collect();
         ranks.sort_unstable();
         let typical = ranks
@@ -86,30 +88,40 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// Writes into each row's `width` places its nearest members, each added to `tag`, as far as the
-    /// codes settle their order. `members` must ascend.
+    /// For each of one or two subsets, writes into each row's `width` places its nearest members,
+    /// each added to `tag`, as far as the codes settle their order. Members must ascend.
+    ///
+    /// Fetching the columns is most of the cost, and two siblings share most of them.
     pub fn neighbors(
         &mut self,
-        members: &[Row],
+        subsets: &[Vec<Row>],
         width: usize,
         tag: Key,
-        keys: &mut [Key],
+        keys: &mut [Vec<Key>],
     ) -> Result<()> {
-        let entrants = self.admit(members);
-        let mut slots: Vec<u32> = members
-            .iter()
-            .map(|&row| self.slots[row as usize])
+        let mut everyone = subsets.concat();
+        everyone.sort_unstable();
+        everyone.dedup();
+        let entrants = self.admit(&everyone);
+        let locate = |members: &Vec<Row>| {
+            let mut slots: Vec<u32> = members
+                .iter()
+                .map(|&row| self.slots[row as usize])
+                .collect();
+            slots.resize(members.len().next_multiple_of(GANG), 0);
+            (slots, members.iter().map(|&member| tag | member).collect())
+        };
+        let subsets: Vec<(Vec<u32>, Vec<Key>)> = subsets.iter().map(locate).collect();
+        let mut parts: Vec<_> = keys
+            .iter_mut()
+            .map(|keys| keys.chunks_mut(BLOCK * width))
             .collect();
-        slots.resize(members.len().next_multiple_of(GANG), 0);
-        let tagged: Vec<Key> = members.iter().map(|&member| tag | member).collect();
+        let with_keys = |block| (block, parts.iter_mut().filter_map(Iterator::next).collect());
+        let blocks: Vec<(&mut Block<'a>, Vec<_>)> = self.blocks.iter_mut().map(with_keys).collect();
         let (context, origin, n_slots) =
             (self.engine.context(), self.origin, self.tenants.len() + 1);
-        let blocks = self
-            .blocks
-            .par_iter_mut()
-            .zip(keys.par_chunks_mut(BLOCK * width));
         blocks
-            .with_min_len(4)
+            .into_par_iter()
             .try_for_each_init(Vec::new, |ranks, (block, keys)| {
                 let (len, first) = (block.panel.rows().len(), block.panel.rows()[0]);
                 block.codes.resize(n_slots * len, ABSENT);
@@ -128,18 +140,20 @@ impl<'a> Columns<'a> {
                         *own = ABSENT;
                     }
                 }
-                context.simd().vectorize(
-                    #[inline(always)]
-                    || match width {
-                        1 => block.merge::<2>(&slots, &tagged, keys),
-                        2 => block.merge::<3>(&slots, &tagged, keys),
-                        3 => block.merge::<4>(&slots, &tagged, keys),
-                        4 => block.merge::<5>(&slots, &tagged, keys),
-                        5 => block.merge::<6>(&slots, &tagged, keys),
-                        6 => block.merge::<7>(&slots, &tagged, keys),
-                        _ => block.merge::<{ WIDEST + 1 }>(&slots, &tagged, keys),
-                    },
-                );
+                for ((slots, tagged), keys) in subsets.iter().zip(keys) {
+                    context.simd().vectorize(
+                        #[inline(always)]
+                        || match width {
+                            1 => block.merge::<2>(slots, tagged, keys),
+                            2 => block.merge::<3>(slots, tagged, keys),
+                            3 => block.merge::<4>(slots, tagged, keys),
+                            4 => block.merge::<5>(slots, tagged, keys),
+                            5 => block.merge::<6>(slots, tagged, keys),
+                            6 => block.merge::<7>(slots, tagged, keys),
+                            _ => block.merge::<{ WIDEST + 1 }>(slots, tagged, keys),
+                        },
+                    );
+                }
                 context.check()
             })
     }
@@ -176,33 +190,99 @@ impl<'a> Columns<'a> {
     }
 }
 
+/// Each row's least codes in ascending order. Below each is its member's position, which breaks
+/// exact ties as it should.
+type Least<const KEPT: usize> = [[u32; BLOCK]; KEPT];
+
+#[inline(always)]
+fn insert<const KEPT: usize>(least: &mut Least<KEPT>, row: usize, code: u16, position: u16) {
+    let mut entry = u32::from(code) << 16 | u32::from(position);
+    for least in least {
+        (least[row], entry) = (entry.min(least[row]), entry.max(least[row]));
+    }
+}
+
 impl Block<'_> {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.panel.rows().len().min(BLOCK)
+    }
+
+    #[inline(always)]
+    fn columns(&self, gang: [u32; GANG]) -> [&[u16]; GANG] {
+        let column = |at: usize| &self.codes[gang[at] as usize * self.len()..][..self.len()];
+        [column(0), column(1), column(2), column(3)]
+    }
+
     /// Finds each row's `KEPT` least codes. The last only shows whether the one before is certain.
     #[inline(always)]
     fn merge<const KEPT: usize>(&self, slots: &[u32], members: &[Key], keys: &mut [Key]) {
-        let len = self.panel.rows().len().min(BLOCK);
-        // A code, and below it the member's position, which breaks exact ties as it should.
+        let gangs = slots.as_chunks::<GANG>().0;
         let mut least = [[u32::MAX; BLOCK]; KEPT];
-        for (first, gang) in (0_u32..).step_by(GANG).zip(slots.as_chunks::<GANG>().0) {
-            let column = |at: usize| &self.codes[gang[at] as usize * len..][..len];
-            let columns = [column(0), column(1), column(2), column(3)];
-            for row in 0..len {
-                for (at, column) in columns.iter().enumerate() {
-                    let mut entry = u32::from(column[row]) << 16 | (first + at as u32);
-                    for least in &mut least {
-                        (least[row], entry) = (entry.min(least[row]), entry.max(least[row]));
+        // The least code that was never offered to a row's list.
+        let mut dropped = [ABSENT; BLOCK];
+        if KEPT == 2 || gangs.len() >= HEATS / 2 {
+            let size = if KEPT == 2 {
+                gangs.len()
+            } else {
+                gangs.len().div_ceil(HEATS)
+            }
+            .max(1);
+            for (first, heat) in (0..).step_by(size * GANG).zip(gangs.chunks(size)) {
+                self.offer_winners(first, heat, &mut least, &mut dropped);
+            }
+        } else {
+            for (first, &gang) in (0..).step_by(GANG).zip(gangs) {
+                let columns = self.columns(gang);
+                for row in 0..self.len() {
+                    for (at, column) in columns.iter().enumerate() {
+                        insert(&mut least, row, column[row], (first + at) as u16);
                     }
                 }
             }
         }
-        for (row, places) in keys.chunks_exact_mut(KEPT - 1).enumerate().take(len) {
+        for (row, places) in keys.chunks_exact_mut(KEPT - 1).enumerate().take(self.len()) {
             let mut certain = true;
             for (at, place) in places.iter_mut().enumerate() {
                 let (code, next) = (least[at][row] >> 16, least[at + 1][row] >> 16);
-                certain &= (code != next) | (code % 2 == 0);
+                let is_exact = code % 2 == 0;
+                // A member that lost its heat by an exact tie comes after the first, at least.
+                certain &= ((code != next) | is_exact)
+                    & ((code < u32::from(dropped[row])) | (is_exact & (at == 0)));
                 let member = members.get(least[at][row] as usize & 0xFFFF);
                 *place = member.copied().filter(|_| certain).unwrap_or(VACANT);
             }
+        }
+    }
+
+    /// Offers each row only the nearest member of a heat, which 16-bit lanes find cheaply.
+    #[inline(always)]
+    fn offer_winners<const KEPT: usize>(
+        &self,
+        first: usize,
+        heat: &[[u32; GANG]],
+        least: &mut Least<KEPT>,
+        dropped: &mut [u16; BLOCK],
+    ) {
+        let (mut codes, mut winners) = ([ABSENT; BLOCK], [0; BLOCK]);
+        for (first, &gang) in (first..).step_by(GANG).zip(heat) {
+            let columns = self.columns(gang);
+            for row in 0..self.len() {
+                let (mut best, mut winner, mut loser) = (codes[row], winners[row], dropped[row]);
+                for (at, column) in columns.iter().enumerate() {
+                    let code = column[row];
+                    winner = if code < best {
+                        (first + at) as u16
+                    } else {
+                        winner
+                    };
+                    (best, loser) = (best.min(code), loser.min(best.max(code)));
+                }
+                (codes[row], winners[row], dropped[row]) = (best, winner, loser);
+            }
+        }
+        for row in 0..self.len() {
+            insert(least, row, codes[row], winners[row]);
         }
     }
 }

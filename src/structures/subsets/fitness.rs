@@ -145,11 +145,13 @@ impl<'a> Fitness<'a> {
             && Columns::can_serve(self.ranking.n_rows(), smallest, k)
             && smallest <= LARGEST_SERIAL
         {
-            let evaluate = |bits: Bits| {
-                let keys = self.ranking.neighbors(&bits, k, 0)?;
-                self.judge(bits, &keys)
-            };
-            return subsets.into_iter().map(evaluate).collect();
+            let mut judged = Vec::with_capacity(subsets.len());
+            for pair in subsets.chunks(2) {
+                for (bits, keys) in pair.iter().zip(self.ranking.neighbors(pair, k, 0)?) {
+                    judged.push(self.judge(bits.clone(), &keys)?);
+                }
+            }
+            return Ok(judged);
         }
         if !together {
             let evaluate = |bits: Bits| {

@@ -109,21 +109,45 @@ impl<'a> Ranking<'a> {
         expected_in_list < 1.5 * (needed + 1) as f64
     }
 
-    /// For each row in turn, `needed` places with its nearest members, then `spare` places that
-    /// hold the next ones where they came cheaply.
-    pub fn neighbors(&mut self, bits: &Bits, needed: usize, spare: usize) -> Result<Vec<Key>> {
-        let (members, width) = (bits.rows(), needed + spare);
-        if !self.prefers_columns(&members, needed, width) {
-            let (keys, exhausted) = self.listed_neighbors(bits, needed, spare)?;
-            self.exhausted = exhausted as f64 / self.n_rows() as f64;
-            return Ok(keys);
+    /// For each of one or two subsets, and for each row in turn, `needed` places with its nearest
+    /// members, then `spare` places that hold the next ones where they came cheaply.
+    pub fn neighbors(
+        &mut self,
+        subsets: &[Bits],
+        needed: usize,
+        spare: usize,
+    ) -> Result<Vec<Vec<Key>>> {
+        let (n, width) = (self.n_rows(), needed + spare);
+        let members: Vec<Vec<Row>> = subsets.iter().map(Bits::rows).collect();
+        let prefers = |members: &&Vec<Row>| self.prefers_columns(members, needed, width);
+        if members.iter().filter(prefers).count() < subsets.len() {
+            let listed = |bits| {
+                let (keys, exhausted) = self.listed_neighbors(bits, needed, spare)?;
+                self.exhausted = exhausted as f64 / n as f64;
+                Ok(keys)
+            };
+            return subsets.iter().map(listed).collect();
         }
-        let mut keys = filled("the neighbour lists", self.n_rows(), width, VACANT)?;
+        let vacant = |_| filled("the neighbour lists", n, width, VACANT);
+        let mut keys: Vec<_> = subsets.iter().map(vacant).collect::<Result<_>>()?;
         let beyond = self.beyond();
         let columns = self
             .columns
             .get_or_insert_with(|| Columns::new(self.engine));
         columns.neighbors(&members, width, beyond, &mut keys)?;
+        (subsets.iter().zip(&members).zip(keys))
+            .map(|((bits, members), keys)| self.settle(bits, members, (needed, width), keys))
+            .collect()
+    }
+
+    /// Fills the places that the columns left in doubt.
+    fn settle(
+        &self,
+        bits: &Bits,
+        members: &[Row],
+        (needed, width): (usize, usize),
+        mut keys: Vec<Key>,
+    ) -> Result<Vec<Key>> {
         let rows = (0..).zip(keys.chunks_exact(width));
         let unsettled = rows.filter(|(_, places)| places[needed - 1] == VACANT);
         let mut unsettled: Vec<Row> = unsettled.map(|(row, _)| row).collect();
@@ -132,7 +156,7 @@ impl<'a> Ranking<'a> {
             places.fill(VACANT);
             !self.read_on(row, 0, bits, &mut places[..needed])
         });
-        self.complete(&unsettled, &members, width, keys)
+        self.complete(&unsettled, members, width, keys)
     }
 
     /// Weighs the two ways, in units of one scanned pair for each row. Results do not depend on it.

@@ -39,7 +39,11 @@ pub(crate) struct Removals<'f, 'a> {
 
 impl<'f, 'a> Removals<'f, 'a> {
     pub fn new(fitness: &'f mut Fitness<'a>, bits: Bits) -> Result<Self> {
-        let keys = fitness.ranking.neighbors(&bits, fitness.k + 1, SPARE)?;
+        let alone = std::slice::from_ref(&bits);
+        let keys = fitness
+            .ranking
+            .neighbors(alone, fitness.k + 1, SPARE)?
+            .swap_remove(0);
         let (ranking, width) = (&fitness.ranking, fitness.k + 1);
         let n = ranking.n_rows();
         let mut subset = Self {
