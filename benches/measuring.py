@@ -78,7 +78,9 @@ def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
     return Measurement(fastest_repeat(call, first), extra, result)
 
 
-def in_fresh_process(job: Callable[..., Any], *arguments: Any, patience: float | None = None) -> Any:
+def in_fresh_process(
+    job: Callable[..., Any], *arguments: Any, patience: float | None = None
+) -> Any:
     """The result of a call in a process of its own."""
     with _PROCESSES.Pool(1) as pool:
         return pool.apply_async(job, arguments).get(patience)

@@ -69,7 +69,7 @@ pub enum Error {
         limit: usize,
     },
     /// The request does not fit in memory.
-    #[error("{what} would take {:.1} GB, more memory than is available", *bytes as f64 / 1e9)]
+    #[error("{what} would take {:.2} GB, more memory than is available", *bytes as f64 / 1e9)]
     OutOfMemory {
         /// What was to be stored.
         what: &'static str,

@@ -24,6 +24,9 @@ pub const MAX_CATEGORIES_TIMES_CLASSES: usize = 1 << 27;
 /// From this many bytes, asking the system what it can spare costs nothing beside filling them.
 const ASK_SYSTEM_FROM: usize = 1 << 26;
 
+/// What the indexes and a method's own lists take for each row, at most.
+const WORKING_BYTES_PER_ROW: usize = 300;
+
 const FILLED_AT_ONCE: usize = 1 << 15;
 
 pub(crate) fn at_most(what: &'static str, found: usize, limit: usize) -> Result<()> {
@@ -46,6 +49,14 @@ pub(crate) fn reserved<T>(what: &'static str, rows: usize, columns: usize) -> Re
     } else {
         Err(Error::OutOfMemory { what, bytes })
     }
+}
+
+/// Refuses at once a search that would run out of memory in one of its many small allocations.
+pub(crate) fn room_to_search(rows: usize, cells: usize) -> Result<()> {
+    let bytes = (rows.saturating_mul(WORKING_BYTES_PER_ROW))
+        .saturating_add(cells.saturating_mul(size_of::<f64>()));
+    // An allocation that is never used could be optimised away.
+    reserved::<u8>("the search", bytes, 1).map(|room| drop(std::hint::black_box(room)))
 }
 
 /// Linux grants memory that it does not have, and kills the process that then uses it. This is how

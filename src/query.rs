@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::data::{Labels, Row};
 use crate::distance::{Panel, Points, Rank};
 use crate::error::{at_least, same_length};
-use crate::limits::{filled, reserved};
+use crate::limits::{filled, reserved, room_to_search};
 use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::{Context, Error, Geometry, Metric, Result, Table};
 
@@ -128,6 +128,10 @@ pub fn pairwise_distances(
 /// The rows of each table in turn.
 fn stacked(geometry: &Geometry, tables: &[&Table]) -> Result<Points> {
     geometry.check_tables(tables)?;
+    room_to_search(
+        tables.iter().map(|table| table.n_rows()).sum(),
+        tables.iter().map(|table| table.cells.n_stored()).sum(),
+    )?;
     let rows: Vec<Vec<Row>> = tables.iter().map(|table| table.all_rows()).collect();
     let parts: Vec<_> = tables
         .iter()

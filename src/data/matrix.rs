@@ -119,6 +119,13 @@ impl Matrix {
         }
     }
 
+    pub fn n_stored(&self) -> usize {
+        match &self.storage {
+            Storage::Dense(values) => values.len(),
+            Storage::Sparse(rows) => rows.values.len(),
+        }
+    }
+
     /// Rewrites the stored cells of each row; `columns` is `None` for a dense row.
     pub fn rewrite(&mut self, change: impl Fn(Option<&[u32]>, &mut [f64]) + Sync) {
         match &mut self.storage {

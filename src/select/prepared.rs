@@ -9,6 +9,7 @@ use super::{Options, Rules, Selection, Selector, Task};
 use crate::data::{Labels, Row, working_order};
 use crate::distance::Points;
 use crate::error::same_length;
+use crate::limits::room_to_search;
 use crate::neighbors::{Engine, Search, Side};
 use crate::{Context, Error, Geometry, Metric, Result, RowOrder, Table};
 
@@ -25,6 +26,7 @@ impl Prepared {
     /// Checks the data, fits the geometry and sorts the rows. `labels` holds each row's class code.
     pub fn new(table: Table, labels: &[u32], options: &Options, context: &Context) -> Result<Self> {
         same_length("labels (one for each row)", table.n_rows(), labels.len())?;
+        room_to_search(table.n_rows(), table.cells.n_stored())?;
         let given = Labels::new(labels.iter().copied());
         if given.n_classes() < 2 {
             return Err(Error::OneClass);

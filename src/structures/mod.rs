@@ -11,8 +11,8 @@ mod local_sets;
 mod one_sided;
 mod relative_graph;
 mod running_mean;
+mod sites;
 pub(crate) mod subsets;
-mod twins;
 
 pub(crate) use absorb::absorb;
 pub(crate) use associates::{Associates, NEVER, Shown, Turn, last_turn_with};
@@ -23,4 +23,4 @@ pub(crate) use hit_miss::{Degree, HitMiss, membership, redirect};
 pub(crate) use local_sets::LocalSets;
 pub(crate) use one_sided::{linked, protected_class};
 pub(crate) use relative_graph::{RelativeGraph, Scratch};
-pub(crate) use twins::Twins;
+pub(crate) use sites::Sites;

@@ -97,7 +97,7 @@ def test_an_unscaled_column_near_1_7e9_costs_no_precision(name):
     assert kept(selector, X + np.array([1.7e9, 0, 0]), y) == kept(selector, X, y)
 
 
-# The count and CRC-32 of the rows that the reference keeps. A change here changes users' results.
+# The count and CRC-32 of the rows kept. A change here changes users' results.
 PINNED = {
     "ENN": (157, 1978613061),
     "ATISA1": (55, 2926980410),
@@ -110,6 +110,8 @@ PINNED = {
     "CHC": (30, 2389319877),
     "SSMA": (11, 551811696),
     "RandomSelector": (20, 2537371828),
+    "BudgetSelector": (7, 2015372366),
+    "AutoSelector": (127, 2809502320),
 }
 
 

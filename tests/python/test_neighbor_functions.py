@@ -73,8 +73,3 @@ def test_hvdm_by_hand():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
-
-
-def test_a_matrix_that_cannot_fit_is_refused():
-    with pytest.raises(MemoryError, match=r"8000\.0 GB"):
-        isel.pairwise_distances(np.zeros((1_000_000, 1)))

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::data::Row;
 use crate::neighbors::{Engine, Neighbor, Search, vote};
 use crate::select::{Outcome, Reason, Selector, Task};
-use crate::structures::{RelativeGraph, Scratch, Twins};
+use crate::structures::{RelativeGraph, Scratch, Sites};
 use crate::{Error, Result};
 
 /// Relative neighbourhood graph editing (Sánchez, Pla and Ferri, 1997): removes every row that its
@@ -50,7 +50,7 @@ impl Selector for Rng {
 
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let engine = task.search.engine()?;
-        let twins = Twins::new(engine);
+        let twins = Sites::new(engine);
         let graph = RelativeGraph::new(engine, twins.sites())?;
         let jury = Jury {
             engine,
@@ -74,7 +74,7 @@ impl Selector for Rng {
 /// Takes votes on a graph whose nodes are sites: sets of twins, known by their first row.
 struct Jury<'a> {
     engine: &'a Engine,
-    twins: &'a Twins<'a>,
+    twins: &'a Sites<'a>,
 }
 
 impl Jury<'_> {

@@ -6,7 +6,7 @@ use crate::data::{Class, Labels, Row, content_hash};
 use crate::neighbors::{Engine, Search};
 
 /// All rows, gathered into *sites* of twins. A site is known by one of its rows.
-pub(crate) struct Twins<'a> {
+pub(crate) struct Sites<'a> {
     labels: &'a Labels,
     /// Site after site, and within each by class, then by row.
     rows: Vec<Row>,
@@ -15,7 +15,7 @@ pub(crate) struct Twins<'a> {
     sites: Vec<Row>,
 }
 
-impl<'a> Twins<'a> {
+impl<'a> Sites<'a> {
     pub fn new(engine: &'a Engine) -> Self {
         let (points, labels) = (engine.points(), engine.labels());
         let mut keyed: Vec<(u64, Class, Row)> = (0..points.len() as Row)
