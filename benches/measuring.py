@@ -5,7 +5,8 @@ import multiprocessing
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,17 +79,26 @@ def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
     return Measurement(fastest_repeat(call, first), extra, result)
 
 
-def in_fresh_process(
-    job: Callable[..., Any], *arguments: Any, patience: float | None = None
-) -> Any:
-    """The result of a call in a process of its own."""
-    with _PROCESSES.Pool(1) as pool:
-        return pool.apply_async(job, arguments).get(patience)
+def in_fresh_process(job: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of a call in a process of its own, which is no daemon: joblib gives those one job."""
+    with ProcessPoolExecutor(1, _PROCESSES) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def measure(job: str, workload: Workload, threads: int, patience: float = 300) -> Measurement:
     """Run one of isel_rs's jobs in a fresh process, for at most `patience` seconds."""
-    try:
-        return in_fresh_process(_measure_here, job, workload, threads, patience=patience)
-    except multiprocessing.TimeoutError:
-        return Measurement(math.inf, math.inf, None)
+    with _PROCESSES.Pool(1) as pool:
+        try:
+            return pool.apply_async(_measure_here, (job, workload, threads)).get(patience)
+        except multiprocessing.TimeoutError:
+            return Measurement(math.inf, math.inf, None)
+
+
+def measure_in_turns(job: str, workload: Workload, counts: Sequence[int]) -> dict[int, Measurement]:
+    """The best run at each thread count. A short job takes turns, since a machine's pace drifts."""
+    runs: dict[int, list[Measurement]] = {threads: [] for threads in counts}
+    for turn in range(3):
+        if turn == 0 or runs[counts[0]][0].seconds < (8 if job == SEARCH else 0.5):
+            for threads in counts:
+                runs[threads].append(measure(job, workload, threads))
+    return {threads: min(each, key=lambda run: run.seconds) for threads, each in runs.items()}

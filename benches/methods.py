@@ -7,7 +7,7 @@ import numpy as np
 import peers
 from harness import Plan, agreement, at_least, at_most, main, memory, row, serial_share, table
 from imblearn import under_sampling
-from measuring import best_time, measure
+from measuring import best_time, measure, measure_in_turns
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 from workloads import Workload
@@ -45,7 +45,8 @@ def headline(plan: Plan) -> None:
         headings = ("1 thread, s", f"{most} threads, s", "gain", "serial share", "extra memory")
         table(f"Headline methods on {name}", "method", *headings, "same rows")
         for method in plan.among(HEADLINE):
-            alone, together = (measure(method, workload, threads) for threads in (1, most))
+            runs = measure_in_turns(method, workload, (1, most))
+            alone, together = runs[1], runs[most]
             ratio = alone.seconds / together.seconds
             gain = at_least(ratio, 1.7) if (name, most) == ("letter", 2) else f"{ratio:.2f}×"
             share = serial_share(alone.seconds, together.seconds, most) if most > 1 else ""

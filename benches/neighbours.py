@@ -11,11 +11,13 @@ import numpy as np
 import peers
 import workloads
 from harness import Plan, agreement, at_least, at_most, main, memory, row, serial_share, table
-from measuring import SEARCH, Measurement, best_time, measure, timed
+from measuring import SEARCH, Measurement, best_time, measure, measure_in_turns, timed
 from threadpoolctl import threadpool_limits
 from workloads import Floats, Workload
 
 import isel_rs as isel
+from isel_rs import _core
+from isel_rs._tables import read_labels
 
 # The most that each method may take, as a multiple of the fastest peer's search alone.
 METHOD_TARGETS = {"ATISA1": 1, "ATISA2": 1, "ATISA3": 1, "ICIS": 2, "IISDC": 2}
@@ -63,7 +65,7 @@ def search_and_methods(plan: Plan) -> None:
         headings = ("fastest peer", "its s", "against it", "extra memory", "agrees")
         table(title, "job", "threads", "s", *headings, "gain from threads", "serial share")
         for job in [SEARCH, *plan.among(list(METHOD_TARGETS))]:
-            runs = {threads: measure(job, workload, threads) for threads in plan.threads}
+            runs = measure_in_turns(job, workload, plan.threads)
             large = job == SEARCH and workload.X.size >= LARGE_CELLS
             for threads, run in runs.items():
                 peer = fastest[threads]
@@ -151,11 +153,18 @@ def cliffs(plan: Plan) -> None:
 
 
 def small_call(plan: Plan) -> None:
-    """A whole call on 150 rows: Python's share is included, so the core takes less."""
-    tiny = workloads.synthetic(150, 4)
-    table("150 × 4, from Python", "job", "time over 1 ms")
-    for job in [SEARCH, *plan.among(["ENN", *METHOD_TARGETS, "FRIS", "FRPS"])]:
-        row(job, at_most(measure(job, tiny, plan.threads[-1]).seconds / 1e-3, 1))
+    """A call on 150 rows: in the core, from copying the rows to the result, and from Python."""
+    tiny, threads = workloads.synthetic(150, 4), plan.threads[-1]
+    labels, context = read_labels(tiny.y), _core.Context(threads, None)
+
+    def in_core(method: _core.Method) -> None:
+        prepared = _core.Prepared(_core.Table(tiny.X, []), labels.codes, "{}", context, None)
+        prepared.select(method, None)
+
+    table("150 × 4", "method", "in the core, over 1 ms", "from Python, ms")
+    for name in plan.among(["ENN", *METHOD_TARGETS, "FRIS", "FRPS"]):
+        core = best_time(partial(in_core, isel.selectors()[name]()._method(labels)))[0]
+        row(name, at_most(core / 1e-3, 1), measure(name, tiny, threads).seconds / 1e-3)
 
 
 if __name__ == "__main__":

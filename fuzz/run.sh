@@ -6,5 +6,5 @@ mkdir -p corpus
 export RUSTFLAGS="-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
 -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table"
 # Naming the target keeps those flags away from build scripts.
-exec cargo run --target "$(rustc --print host-tuple)" -- \
+exec cargo run --release --target "$(rustc --print host-tuple)" -- \
     -timeout=60 -malloc_limit_mb=512 -max_len=512 -len_control=0 -print_final_stats=1 "$@" corpus

@@ -9,7 +9,7 @@ use crate::distance::{Panel, Rank};
 use crate::neighbors::{Engine, Neighbor, Search};
 
 /// With fewer rows left, the classes are not worth a thread each.
-const PARALLEL_FROM: usize = 512;
+const PARALLEL_FROM: usize = 16_384;
 
 /// A set of rows that changes little from round to round.
 pub(crate) struct Contenders<'a> {

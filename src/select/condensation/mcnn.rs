@@ -12,7 +12,8 @@ use crate::structures::Contenders;
 const RUN: usize = 16;
 /// Rows that meet all of a round's new members while they are in the cache.
 const BLOCK: usize = 256;
-const BLOCKS_IN_TASK: usize = 8;
+/// A round is short, and fewer pairs than this do not repay waking a thread.
+const PAIRS_IN_TASK: usize = 1 << 16;
 
 /// Modified CNN (Devi and Murty, 2002): adds, in rounds, a representative of each class among the
 /// rows that are still misclassified.
@@ -91,7 +92,7 @@ impl Selector for Mcnn {
                 break;
             }
             outcome.mark(&newcomers, Reason::Selected);
-            let parts = blocks.par_iter_mut().with_min_len(BLOCKS_IN_TASK);
+            let parts = blocks.par_iter_mut().with_min_len(PAIRS_IN_TASK.div_ceil(BLOCK * newcomers.len()));
             parts.try_for_each_init(Vec::new, |ranks, block| {
                 newcomers
                     .iter()

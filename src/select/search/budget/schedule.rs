@@ -15,6 +15,8 @@ const PRICE: f64 = 0.24;
 const LARGEST_START: usize = 900;
 /// A sample of so few could miss a whole group, so the search starts from all of them.
 const FEW_ROWS: usize = 60;
+/// With so few, shaking leads back to the same subset, so the search also starts afresh this often.
+const RESTARTS: usize = 4;
 
 /// What the search aims at: the most value, less `price` for each member, within the sizes.
 #[derive(Clone, Copy)]
@@ -25,8 +27,13 @@ struct Goal {
 }
 
 impl Goal {
-    fn merit(self, found: &Found) -> i64 {
-        found.value - self.price * found.members.len() as i64
+    fn better(self, holder: Found, rival: Found) -> Found {
+        let merit = |found: &Found| found.value - self.price * found.members.len() as i64;
+        if merit(&rival) > merit(&holder) {
+            rival
+        } else {
+            holder
+        }
     }
 
     fn polish(self, cover: &mut Cover<'_>, sweeps: usize) -> Result<()> {
@@ -82,44 +89,55 @@ pub(super) fn search(problem: &Problem<'_>, shakes: usize, rng: &mut Rng) -> Res
     } else {
         (shakes, 4)
     };
-    let stage = problem.engine.context().stage("searching", shakes + 1);
-
     let start = quota.total.map_or(LARGEST_START, |total| surplus * total);
-    let start = if n <= FEW_ROWS { n } else { start.min(n / 3) };
-    let share = (start.max(goal.fewest) as f64 + 0.5) / n as f64;
-    let mut members = stratified_sample(labels, share, |class| quota.least[class], rng);
-    let mut best = loop {
-        let reach = rounds.next(&members, false, rng)?;
-        let mut cover = Cover::new(problem, &reach, &members);
-        // Within one reach, losing more than half of the members would strand too many probes.
-        let fewest = (members.len() / 2).max(goal.fewest);
-        let most = goal.most.max(fewest);
-        Goal {
-            fewest,
-            most,
-            ..goal
-        }
-        .polish(&mut cover, 1)?;
-        let found = cover.found();
-        if found.members.len() > fewest || fewest == goal.fewest {
-            break found;
-        }
-        members = found.members;
+    let (start, restarts) = if n <= FEW_ROWS {
+        (n, RESTARTS)
+    } else {
+        (start.min(n / 3), 0)
     };
-    stage.advance(1)?;
+    let stage = problem
+        .engine
+        .context()
+        .stage("searching", (restarts + 1) * (shakes + 1));
 
-    for round in 0..shakes {
-        let reach = rounds.next(&best.members, true, rng)?;
-        let mut cover = Cover::new(problem, &reach, &best.members);
-        goal.polish(&mut cover, 1)?;
-        best = cover.found();
-        goal.shake(&mut cover, round % 2 == 1)?;
-        goal.polish(&mut cover, 2)?;
-        let found = cover.found();
-        if goal.merit(&found) > goal.merit(&best) {
-            best = found;
-        }
+    let mut from = |start: usize| -> Result<Found> {
+        let share = (start.max(goal.fewest) as f64 + 0.5) / n as f64;
+        let mut members = stratified_sample(labels, share, |class| quota.least[class], rng);
+        let mut best = loop {
+            let reach = rounds.next(&members, false, rng)?;
+            let mut cover = Cover::new(problem, &reach, &members);
+            // Within one reach, losing more than half of the members would strand too many probes.
+            let fewest = (members.len() / 2).max(goal.fewest);
+            let most = goal.most.max(fewest);
+            Goal {
+                fewest,
+                most,
+                ..goal
+            }
+            .polish(&mut cover, 1)?;
+            let found = cover.found();
+            if found.members.len() > fewest || fewest == goal.fewest {
+                break found;
+            }
+            members = found.members;
+        };
         stage.advance(1)?;
+
+        for round in 0..shakes {
+            let reach = rounds.next(&best.members, true, rng)?;
+            let mut cover = Cover::new(problem, &reach, &best.members);
+            goal.polish(&mut cover, 1)?;
+            best = cover.found();
+            goal.shake(&mut cover, round % 2 == 1)?;
+            goal.polish(&mut cover, 2)?;
+            best = goal.better(best, cover.found());
+            stage.advance(1)?;
+        }
+        Ok(best)
+    };
+    let mut best = from(start)?;
+    for _ in 0..restarts {
+        best = goal.better(best, from(0)?);
     }
     Ok(best)
 }
