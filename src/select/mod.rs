@@ -43,6 +43,12 @@ pub trait Selector: Debug + Send + Sync {
     /// the others unless rows are added back.
     fn condenses(&self) -> bool;
 
+    /// Whether the method may keep only a few rows from the heart of one class, so that even the one
+    /// row that `min_per_class` gives another would swamp them.
+    fn may_collapse(&self) -> bool {
+        false
+    }
+
     /// Selects from numeric rows with the default options. `labels` holds a code for each row's class.
     fn select(&self, features: ArrayView2<'_, f64>, labels: &[u32]) -> Result<Selection>
     where

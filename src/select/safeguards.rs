@@ -13,13 +13,17 @@ impl Task<'_> {
     pub fn select(&self, selector: &dyn Selector) -> Result<Outcome> {
         selector.check()?;
         self.check_strategy()?;
-        self.safeguard(selector.run(self)?, selector.condenses())
-    }
-
-    /// Applies the safeguards to what a method returned.
-    pub(crate) fn safeguard(&self, mut outcome: Outcome, condenses: bool) -> Result<Outcome> {
-        self.keep_spared_whole(&mut outcome, condenses)?;
+        let mut outcome = selector.run(self)?;
+        let (selected, spared) = (outcome.kept(), self.spared_classes());
+        let whole = self.rows_where(|row| spared[self.labels().of(row) as usize]);
+        outcome.mark(&whole, Reason::Protected);
+        if selector.condenses() {
+            self.restore_those_led_astray(&mut outcome, &selected)?;
+        }
         self.restore_small_classes(&mut outcome)?;
+        if selector.may_collapse() {
+            self.restore_those_led_astray(&mut outcome, &selected)?;
+        }
         Ok(outcome)
     }
 
@@ -48,21 +52,14 @@ impl Task<'_> {
         Ok(())
     }
 
-    /// A whole class would swamp a condensed one, so the rows that it leads astray come back too.
-    fn keep_spared_whole(&self, outcome: &mut Outcome, condenses: bool) -> Result<()> {
-        let (labels, spared) = (self.labels(), self.spared_classes());
-        if !spared.contains(&true) {
-            return Ok(());
-        }
-        let selected = outcome.kept();
-        let whole = self.rows_where(|row| spared[labels.of(row) as usize]);
-        outcome.mark(&whole, Reason::Protected);
-        let joined = outcome.kept();
-        if !condenses || joined.len() == selected.len() {
+    /// Rows that joined the method's own may swamp them, so the rows that they mislead come back too.
+    fn restore_those_led_astray(&self, outcome: &mut Outcome, selected: &[Row]) -> Result<()> {
+        let (labels, joined) = (self.labels(), outcome.kept());
+        if joined.len() == selected.len() {
             return Ok(());
         }
         let removed = self.rows_where(|row| !outcome.reasons[row as usize].is_kept());
-        let nearest = self.search.nearest(&removed, &selected, 1, Side::Any)?;
+        let nearest = self.search.nearest(&removed, selected, 1, Side::Any)?;
         let were_correct: Vec<Row> = (removed.iter().zip(nearest.iter()))
             .filter(|&(&row, voter)| is_correct(labels, row, voter))
             .map(|(&row, _)| row)

@@ -23,7 +23,7 @@ from . import (
 )
 from .arrays import Indices, Mask
 from .generator import Generator
-from .safeguards import keep_whole, restore_small_classes, spared_rows
+from .safeguards import restore_small_classes, restore_those_led_astray, spared_rows
 from .training_set import TrainingSet
 
 Stage: TypeAlias = tuple[str, Mapping[str, Any]]
@@ -72,6 +72,7 @@ METHODS: dict[str, Callable[..., Mask]] = EDITING | {
 }
 
 WITHOUT_ADD_BACK = {*EDITING, "OSS", "RandomSelector"}
+MAY_COLLAPSE = {"FRIS", "FRPS"}
 
 
 def argument_names(method: str) -> list[str]:
@@ -107,9 +108,13 @@ def run(
         draws = {"random": Generator(seed)} if "random" in argument_names(method) else {}
         if len(T.classes(S)) > 1:
             S[S.copy()] = METHODS[method](T.restricted_to(S), **draws, **parameters)
-    add_back = any(method not in WITHOUT_ADD_BACK for method, _ in stages)
-    S = keep_whole(T, S, spared_rows(T, sampling_strategy), add_back)
-    return np.sort(T.positions[restore_small_classes(T, S, min_per_class)])
+    joined = S | spared_rows(T, sampling_strategy)
+    if any(method not in WITHOUT_ADD_BACK for method, _ in stages):
+        restore_those_led_astray(T, S, joined)
+    joined = restore_small_classes(T, joined, min_per_class)
+    if any(method in MAY_COLLAPSE for method, _ in stages):
+        restore_those_led_astray(T, S, joined)
+    return np.sort(T.positions[joined])
 
 
 def select_arrays(

@@ -25,12 +25,10 @@ def spared_rows(T: TrainingSet, sampling_strategy: str | Iterable[Hashable]) -> 
     return spared[sampling_strategy]
 
 
-def keep_whole(T: TrainingSet, S: Mask, spared: Mask, add_back: bool) -> Mask:
-    """Join the spared rows to S and, if asked, the rows that they would lead astray."""
-    joined = S | spared
-    if add_back and (joined != S).any():
+def restore_those_led_astray(T: TrainingSet, S: Mask, joined: Mask) -> None:
+    """Add to `joined` the rows that were correct on S, and that its new rows would mislead."""
+    if (joined != S).any():
         absorb(T, joined, members(T.correct(S)))
-    return joined
 
 
 def restore_small_classes(T: TrainingSet, S: Mask, min_per_class: int) -> Mask:

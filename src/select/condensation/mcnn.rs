@@ -92,7 +92,9 @@ impl Selector for Mcnn {
                 break;
             }
             outcome.mark(&newcomers, Reason::Selected);
-            let parts = blocks.par_iter_mut().with_min_len(PAIRS_IN_TASK.div_ceil(BLOCK * newcomers.len()));
+            let parts = blocks
+                .par_iter_mut()
+                .with_min_len(PAIRS_IN_TASK.div_ceil(BLOCK * newcomers.len()));
             parts.try_for_each_init(Vec::new, |ranks, block| {
                 newcomers
                     .iter()

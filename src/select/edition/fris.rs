@@ -111,4 +111,8 @@ impl Selector for Fris {
     fn condenses(&self) -> bool {
         false
     }
+
+    fn may_collapse(&self) -> bool {
+        true
+    }
 }

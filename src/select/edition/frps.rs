@@ -52,4 +52,8 @@ impl Selector for Frps {
     fn condenses(&self) -> bool {
         false
     }
+
+    fn may_collapse(&self) -> bool {
+        true
+    }
 }

@@ -93,4 +93,8 @@ impl Selector for Chain {
     fn condenses(&self) -> bool {
         self.selectors.iter().any(|stage| stage.condenses())
     }
+
+    fn may_collapse(&self) -> bool {
+        self.selectors.iter().any(|stage| stage.may_collapse())
+    }
 }
