@@ -80,7 +80,7 @@ def _measure_here(job: str, workload: Workload, threads: int) -> Measurement:
 
 
 def in_fresh_process(job: Callable[..., Any], *arguments: Any) -> Any:
-    """The result of a call in a process of its own, which is no daemon: joblib gives those one job."""
+    """The result of a call in a new process; not a daemon, which joblib would hold to one job."""
     with ProcessPoolExecutor(1, _PROCESSES) as pool:
         return pool.submit(job, *arguments).result()
 

@@ -28,7 +28,6 @@ def test_rows_given_back_do_not_swamp_a_collapsed_subset(selector, rules):
     removed = np.setdiff1d(np.flatnonzero(Y[:600] == 0), kept)
     assert set(Y[kept]) == {0, 1}
     assert not model.predict(X[removed]).any()
-    assert (
-        model.score(*HELD_OUT) > isel.PrototypeClassifier().fit(*TRAINING).score(*HELD_OUT) - 0.05
-    )
+    if "sampling_strategy" not in rules:  # sparing a class trades accuracy for its recall
+        assert model.score(*HELD_OUT) > isel.PrototypeClassifier().fit(*TRAINING).score(*HELD_OUT)
     assert kept.tolist() == reference.select(model.selector_, *TRAINING).tolist()
