@@ -33,7 +33,7 @@ const MAX_EDITED_ROWS: usize = 20_000;
 /// let y: Vec<u32> = (0..40).map(|row| row / 20).collect();
 /// let selection = AutoSelector::default().select(x.view(), &y)?;
 /// assert_eq!(selection.details["method"], "BudgetSelector");
-/// assert_eq!(selection.indices.len(), 2);
+/// assert_eq!(selection.indices.len(), 4); // two a class, since no row answers for itself
 /// # Ok::<(), isel_rs::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Deserialize)]
