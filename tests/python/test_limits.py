@@ -95,14 +95,15 @@ def growth_over_ten_thousand_calls():
 
     def refuse():
         with suppress(ValueError):
-            isel.ENN().fit(X, np.zeros(60, int))
+            isel.ENN(n_jobs=1).fit(X, np.zeros(60, int))
 
     calls = [
         lambda: isel.ENN(n_jobs=2).fit_resample(X, y),
-        lambda: isel.ATISA2(n_jobs=2, progress=lambda *_: None).explain(X, y),
-        lambda: isel.kneighbors(X, 3, n_jobs=3),
-        lambda: isel.PrototypeClassifier("cnn").fit(X, y).predict(X),
-        refuse,
+        lambda: isel.ATISA2(n_jobs=1, progress=lambda *_: None).explain(X, y),
+        lambda: isel.PrototypeClassifier(isel.CNN(n_jobs=1)).fit(X, y).predict(X),
+        *[lambda: isel.ICIS(n_jobs=1).fit(X, y)] * 3,
+        *[lambda: isel.kneighbors(X, 3, n_jobs=1)] * 10,
+        *[refuse] * 4,
     ]
 
     def usage_after(n_calls):

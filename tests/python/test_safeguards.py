@@ -15,7 +15,7 @@ TRAINING, HELD_OUT = (X[:600], Y[:600]), (X[600:], Y[600:])
 
 @pytest.mark.parametrize("rules", [{}, {"min_per_class": 3}, {"sampling_strategy": "majority"}])
 @pytest.mark.parametrize(
-    "selector", [isel.FRPS(), isel.FRIS(), isel.Chain(["FRPS", "FCNN"])], ids=repr
+    "selector", [isel.FRPS(), isel.FRIS(aggregation="owa"), isel.Chain(["FRPS", "FCNN"])], ids=repr
 )
 def test_rows_given_back_do_not_swamp_a_collapsed_subset(selector, rules):
     alone = clone(selector).set_params(min_per_class=0)
