@@ -84,3 +84,9 @@ def test_scores(name, scores):
     X, y = np.array([[0, 1, 2.5, 1.4, 9, 10, 12]]).T, np.array([0, 0, 0, 1, 1, 1, 1])
     explained = isel.selectors()[name](**PLAIN).explain(X, y)
     np.testing.assert_array_equal(explained["score"], scores)
+
+
+def test_a_random_sample_as_large_as_the_classes_are_many_holds_each():
+    y = np.repeat([0, 1, 2], [30, 2, 2])
+    selector = isel.RandomSelector(size=3, **PLAIN)
+    assert selector.fit_resample(np.arange(34.0)[:, None], y)[1].tolist() == [0, 1, 2]

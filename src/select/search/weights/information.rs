@@ -160,3 +160,22 @@ fn likelihood_ratio(tallies: &[Tally], nominal: bool, labels: &Labels) -> (f64, 
         (((bins.len() - 1) * (labels.n_classes() - 1)) as f64).max(1.0),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Labels, Tally, likelihood_ratio, nominal_spread};
+
+    #[test]
+    fn a_nominal_spread_is_the_root_of_the_share_of_unequal_pairs() {
+        let tallies: [Tally; 4] = [(0.0, 0, 1), (0.0, 1, 1), (1.0, 0, 1), (2.0, 1, 1)];
+        assert_eq!(nominal_spread(&tallies), ((10.0_f64 / 16.0).sqrt(), 1.0));
+    }
+
+    #[test]
+    fn numbers_fall_into_quantile_bins_and_categories_into_their_own() {
+        let labels = Labels::new((0..12).map(|row| row % 2));
+        let tallies: Vec<Tally> = (0..12).map(|row| (f64::from(row), row % 2, 1)).collect();
+        let freedom = |nominal| likelihood_ratio(&tallies, nominal, &labels).1;
+        assert_eq!((freedom(false), freedom(true)), (2.0, 11.0));
+    }
+}
