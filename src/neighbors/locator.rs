@@ -11,8 +11,8 @@ use crate::distance::{
     Kernel, LANES, Lanes, Line, Margin, Mask, QueryBlock, Reducer, Sketch, Tiles, lanes_of,
 };
 
-/// A trial descent looks for this many rows, since a point lies off the rows and skips its nearest.
-const TRIAL_PLACES: usize = 48;
+/// A trial descent looks for this many rows, since a point's nearest are often skipped.
+const TRIAL_PLACES: usize = 8;
 
 /// Searches all of an engine's rows.
 pub(crate) struct Locator<'a> {
