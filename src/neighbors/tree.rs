@@ -219,3 +219,36 @@ fn group_siblings(depths: &[u16], items: Range<usize>, groups: &mut Vec<Range<us
         _ => groups.push(items),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Leaves, MAX_DEPTH, Tree, UNEVEN_LEVELS};
+
+    fn leaves_under(tree: &Tree, node: usize) -> Vec<usize> {
+        let children = tree.nodes[node].children();
+        if node < tree.n_bottom {
+            return children.collect();
+        }
+        children.flat_map(|at| leaves_under(tree, at)).collect()
+    }
+
+    #[test]
+    fn lopsided_splits_give_a_shallow_tree_over_every_leaf() {
+        let mut tree = Tree {
+            leaves: Leaves::empty(1, 600),
+            nodes: Vec::new(),
+            n_bottom: 0,
+            depth: 1,
+            boxes: Vec::new(),
+            width: 1,
+        };
+        for leaf in 0..600 {
+            tree.leaves.get_mut(leaf).set(0, leaf as u32, 0, &[0.0]);
+        }
+        // Each split peels off one leaf.
+        tree.raise_levels((0..600).collect());
+        assert!((UNEVEN_LEVELS + 1..=MAX_DEPTH).contains(&tree.depth));
+        let found = leaves_under(&tree, tree.nodes.len() - 1);
+        assert!(found.into_iter().eq(0..600));
+    }
+}
