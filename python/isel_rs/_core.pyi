@@ -10,6 +10,12 @@ _Numbers: TypeAlias = NDArray[np.float64]
 _Sparse: TypeAlias = tuple[int, NDArray[np.uintp], NDArray[np.uint32], NDArray[np.float64]]
 _Csr: TypeAlias = tuple[NDArray[np.float64], NDArray[np.uintp], NDArray[np.uintp]]
 _Neighbors: TypeAlias = tuple[NDArray[np.float64], NDArray[np.uintp]]
+_Flags: TypeAlias = NDArray[np.bool_]
+_Target: TypeAlias = tuple[
+    _Codes | None, _Numbers | None, _Numbers | None, _Flags | None, _Flags | None
+]
+_Verdicts: TypeAlias = tuple[_Numbers, _Codes, _Flags, _Flags, bool]
+_Repeats: TypeAlias = tuple[NDArray[np.int64], _Numbers, _Flags]
 
 __all__ = [
     "CATALOGUE",
@@ -18,6 +24,7 @@ __all__ = [
     "SIMD_LEVELS",
     "Classifier",
     "Context",
+    "Distributed",
     "Index",
     "Method",
     "PlacedError",
@@ -34,7 +41,6 @@ __all__ = [
     "method_name",
     "nearest_enemy",
     "pairwise_distances",
-    "select_on_cluster",
     "serve",
 ]
 
@@ -111,13 +117,7 @@ class Prepared:
     def __new__(
         cls,
         table: Table,
-        target: tuple[
-            _Codes | None,
-            _Numbers | None,
-            _Numbers | None,
-            NDArray[np.bool_] | None,
-            NDArray[np.bool_] | None,
-        ],
+        target: _Target,
         groups: _Codes | None,
         options: str,
         context: Context,
@@ -125,11 +125,25 @@ class Prepared:
     ) -> Prepared: ...
     def select(self, method: Method, weighted: bool, report: _Report) -> Selection: ...
     def representatives(self, selection: Selection, report: _Report) -> NDArray[np.intp]: ...
-    def label_errors(
-        self, learn_distance: bool, seed: int, report: _Report
-    ) -> tuple[_Numbers, _Codes, NDArray[np.bool_], NDArray[np.bool_], bool]: ...
+    def label_errors(self, learn_distance: bool, seed: int, report: _Report) -> _Verdicts: ...
     def working_order(self) -> NDArray[np.uint32]: ...
     def geometry(self) -> dict[str, Any]: ...
+
+@final
+class Distributed:
+    def __new__(cls, cluster: object, setup: str, context: Context) -> Distributed: ...
+    def select(
+        self, target: _Target, method: Method, weighted: bool, explains: bool, report: _Report
+    ) -> tuple[Selection, NDArray[np.intp] | None, dict[str, Any]]: ...
+    def label_errors(
+        self, target: _Target, learn_distance: bool, seed: int, report: _Report
+    ) -> tuple[_Verdicts, dict[str, Any]]: ...
+    def kneighbors(
+        self, target: _Target, rows: Sequence[int], k: int, report: _Report
+    ) -> list[list[tuple[int, float]]]: ...
+    def find_duplicates(
+        self, n_others: int | None, labels: NDArray[np.int64] | None, settings: str, report: _Report
+    ) -> _Repeats: ...
 
 def available_cores() -> int: ...
 def load_numpy() -> None: ...
@@ -162,19 +176,11 @@ def find_duplicates(
     distance: str,
     context: Context,
     report: _Report,
-) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.bool_]]: ...
+) -> _Repeats: ...
 def infer_labels(
     table: Table, labels: NDArray[np.int64], options: str, context: Context, report: _Report
 ) -> NDArray[np.int64]: ...
 def choose_scale(
     table: Table, labels: _Codes, distance: str, voting: str, context: Context
 ) -> str: ...
-def select_on_cluster(
-    cluster: object,
-    setup: str,
-    labels: _Codes,
-    method: Method,
-    context: Context,
-    report: _Report,
-) -> tuple[Selection, dict[str, Any]]: ...
 def serve(request: bytes, blocks: list[Table], replies: list[bytes]) -> bytes: ...

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{Inputs, Job};
 use super::link::{Handle, Link};
 use crate::data::Row;
+use crate::select::packed;
 use crate::{Error, Result, Table};
 
 /// The most parts into which one step of a shuffle cuts a block. More steps move more data, and
@@ -22,6 +23,22 @@ pub(super) struct Block<'a> {
     pub handle: Handle<'a>,
     /// The row at each position.
     pub rows: Vec<Row>,
+}
+
+impl Block<'_> {
+    /// The position of each of these rows, all of which it has.
+    pub fn positions_of(&self, rows: &[Row]) -> Vec<u32> {
+        let mut sorted: Vec<(Row, u32)> = self.rows.iter().copied().zip(0..).collect();
+        sorted.sort_unstable();
+        let position = |&row: &Row| sorted[sorted.partition_point(|entry| entry.0 < row)].1;
+        rows.iter().map(position).collect()
+    }
+
+    pub fn ascending_rows(&self) -> Vec<Row> {
+        let mut rows = self.rows.clone();
+        rows.sort_unstable();
+        rows
+    }
 }
 
 /// Brings a block's cells to the client.
@@ -136,17 +153,7 @@ impl<'a> Link<'a> {
 
     /// Joins neighbouring blocks while they fit in a block.
     pub fn pack(&self, blocks: Vec<Block<'a>>) -> Result<Vec<Block<'a>>> {
-        let (mut runs, mut size): (Vec<Vec<Block<'a>>>, usize) = (Vec::new(), 0);
-        for block in blocks {
-            size += block.rows.len();
-            match runs.last_mut() {
-                Some(run) if size <= self.block_rows => run.push(block),
-                _ => {
-                    size = block.rows.len();
-                    runs.push(vec![block]);
-                }
-            }
-        }
+        let runs = packed(blocks, |block| block.rows.len(), self.block_rows);
         runs.iter().map(|run| self.stack(run)).collect()
     }
 }

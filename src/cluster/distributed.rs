@@ -1,68 +1,23 @@
 //! Rows on a cluster made ready for selection: scaled, ordered, and regrouped by space.
 
-use serde::Deserialize;
-
-use super::block::Block;
-use super::link::Link;
 use super::remote::RemoteRows;
 use super::space::{Locate, Regions};
-use super::statistics::RemoteStatistics;
-use super::{Cluster, Key};
-use crate::data::{Labels, Row, order_by_content};
-use crate::limits::{MAX_ROWS, at_most};
-use crate::neighbors::Search;
+use super::{Capacity, Cluster, Source};
+use crate::data::{Row, order_by_content};
+use crate::model::learn_geometry;
+use crate::neighbors::{Neighbor, Search, Side};
 use crate::runtime::{at_least, same_length};
-use crate::select::{Apply, Task};
+use crate::select::{Apply, Store, Task, label_errors, representatives};
 use crate::{
-    Context, Error, Geometry, Metric, Options, Result, RowOrder, Rules, Selection, Selector,
+    Context, Error, FeatureWeights, Geometry, LabelErrors, Options, Result, RowOrder, Rules,
+    Selection, Selector, Target,
 };
-
-/// A job on two blocks takes some twelve times the size of one, and parts its worker with the
-/// blocks at rest.
-const BLOCKS_IN_MEMORY: usize = 64;
-/// Larger blocks make single jobs too long to cancel, or to repeat.
-const MOST_BLOCK_BYTES: usize = 64 << 20;
-const MOST_BLOCK_ROWS: usize = 1 << 17;
-/// Smaller blocks cost more to schedule than to search.
-const SPLIT_DOWN_TO_ROWS: usize = 4096;
-
-/// The caller's table, as dense blocks that are already on the cluster.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Source {
-    /// Each block in turn, with its number of rows. They are released when no longer needed.
-    pub blocks: Vec<(Key, usize)>,
-    /// Whether each column is nominal.
-    pub nominal: Vec<bool>,
-    /// The runs of columns that each hold a vector.
-    pub vectors: Vec<std::ops::Range<usize>>,
-}
-
-/// What the workers can take. It decides the size of the blocks, and never the result.
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Capacity {
-    /// The threads of all workers.
-    pub threads: usize,
-    /// The memory that each thread may use, in bytes, if it is limited.
-    pub memory: Option<usize>,
-    /// The most rows in a block, if the caller would rather choose.
-    pub block_rows: Option<usize>,
-}
-
-impl Capacity {
-    fn block_bytes(self) -> usize {
-        (self.memory.unwrap_or(usize::MAX) / BLOCKS_IN_MEMORY).min(MOST_BLOCK_BYTES)
-    }
-
-    fn rows_in_block(self, n_rows: usize, n_columns: usize) -> usize {
-        let fitting = self.block_bytes() / (size_of::<f64>() * n_columns);
-        let shared_out = n_rows.div_ceil(2 * self.threads).max(SPLIT_DOWN_TO_ROWS);
-        (self.block_rows).unwrap_or(fitting.min(shared_out).clamp(1, MOST_BLOCK_ROWS))
-    }
-}
 
 /// The counterpart of [`Prepared`](crate::Prepared) for rows on a cluster.
 pub struct Distributed<'a> {
     remote: RemoteRows<'a>,
+    /// In the working order.
+    target: Target,
     order: Vec<Row>,
 }
 
@@ -76,36 +31,36 @@ impl<'a> Distributed<'a> {
         capacity: Capacity,
         context: &Context,
     ) -> Result<Self> {
-        let (n_rows, n_columns) = (labels.len(), source.nominal.len());
-        check(source, labels, options, capacity)?;
-        let given = Labels::new(labels.iter().copied());
-        if given.n_classes() < 2 {
-            return Err(Error::OneClass);
-        }
-        let mut link = Link {
+        Self::with_target(
             cluster,
-            context: context.clone(),
-            geometry: Geometry::default(),
-            n_rows,
-            n_columns,
-            slots: capacity.threads,
-            block_rows: capacity.rows_in_block(n_rows, n_columns),
+            source,
+            &Target::of_classes(labels),
+            options,
+            capacity,
+            context,
+        )
+    }
+
+    /// As [`Self::new`], for any target.
+    pub fn with_target(
+        cluster: &'a dyn Cluster,
+        source: &Source,
+        target: &Target,
+        options: &Options,
+        capacity: Capacity,
+        context: &Context,
+    ) -> Result<Self> {
+        let (distance, codes) = (&options.distance, target.classes());
+        let (mut link, mut partitions) =
+            source.open(cluster, distance.metric, capacity, context)?;
+        let n_rows = link.n_rows;
+        let given = target.labels(n_rows)?;
+        let statistics = source.statistics(&link, &partitions);
+        link.geometry = if distance.feature_weights == FeatureWeights::Select {
+            context.install(|| learn_geometry(&statistics, codes, distance, context))?
+        } else {
+            Geometry::fit_statistics(&statistics, codes, distance)?
         };
-        let mut numbers = 0..n_rows as Row;
-        let mut partitions: Vec<Block<'a>> = (source.blocks.iter())
-            .map(|&(key, len)| Block {
-                handle: link.hold(key),
-                rows: numbers.by_ref().take(len).collect(),
-            })
-            .filter(|block| !block.rows.is_empty())
-            .collect();
-        let statistics = RemoteStatistics {
-            link: &link,
-            blocks: &partitions,
-            nominal: &source.nominal,
-            vectors: &source.vectors,
-        };
-        link.geometry = Geometry::fit_statistics(&statistics, Some(labels), &options.distance)?;
 
         let n_regions = n_rows.div_ceil(link.block_rows);
         let regions = Regions::sampled(&link, &partitions, n_regions)?;
@@ -114,8 +69,9 @@ impl<'a> Distributed<'a> {
             first_row: partitions[at].rows[0],
         })?;
         let (contents, region_of): (Vec<_>, Vec<_>) = located.into_iter().unzip();
-        let (contents, region_of) = (contents.concat(), region_of.concat());
+        let (mut contents, region_of) = (contents.concat(), region_of.concat());
         same_length("rows in the blocks", n_rows, contents.len())?;
+        target.mix_into(&mut contents);
         let order = match options.row_order {
             RowOrder::Given => (0..n_rows as Row).collect(),
             RowOrder::Canonical => context.install(|| order_by_content(&contents, &given)),
@@ -134,9 +90,11 @@ impl<'a> Distributed<'a> {
         let groups = by_region.iter().flat_map(|rows| rows.chunks(tolerated));
         let blocks = link.regroup(&partitions, groups)?;
         drop(partitions);
-        let list_len = 2 * capacity.block_bytes() / size_of::<f64>();
-        let remote = RemoteRows::new(link, blocks, given.restrict(&order), list_len)?;
-        Ok(Self { remote, order })
+        Ok(Self {
+            remote: RemoteRows::new(link, blocks, given.restrict(&order), capacity.list_len())?,
+            target: target.restrict(&order),
+            order,
+        })
     }
 
     /// The fitted distance.
@@ -146,32 +104,63 @@ impl<'a> Distributed<'a> {
 
     /// Runs a method, then the safeguards. A method that needs all rows in one process is refused.
     pub fn select(&self, selector: &dyn Selector, rules: &Rules) -> Result<Selection> {
+        self.run(selector, rules, false)
+    }
+
+    /// As [`Prepared::select_weighted`](crate::Prepared::select_weighted).
+    pub fn select_weighted(&self, selector: &dyn Selector, rules: &Rules) -> Result<Selection> {
+        self.run(selector, rules, true)
+    }
+
+    fn run(&self, selector: &dyn Selector, rules: &Rules, weighted: bool) -> Result<Selection> {
         self.remote.context().install(|| {
-            let outcome = selector.apply(&Task::on_cluster(&self.remote, rules))?;
+            let task = Task::on_cluster(&self.remote, rules).with_target(Some(&self.target));
+            let outcome = selector.apply(&task.wanting_weights(weighted))?;
             Ok(Selection::new(outcome, &self.order))
         })
     }
-}
 
-fn check(source: &Source, labels: &[u32], options: &Options, capacity: Capacity) -> Result<()> {
-    let n_rows = source
-        .blocks
-        .iter()
-        .map(|&(_, len)| len)
-        .fold(0, usize::saturating_add);
-    match (n_rows, source.nominal.len()) {
-        (0, _) => return Err(Error::NoRows),
-        (_, 0) => return Err(Error::NoColumns),
-        _ => at_most("rows", n_rows, MAX_ROWS)?,
+    /// As [`Prepared::representatives`](crate::Prepared::representatives).
+    pub fn representatives(&self, selection: &Selection) -> Result<Vec<Option<usize>>> {
+        representatives(Store::Remote(&self.remote), &self.order, selection)
     }
-    same_length("labels (one for each row)", n_rows, labels.len())?;
-    at_least("threads", capacity.threads, 1)?;
-    at_least("block_rows", capacity.block_rows.unwrap_or(1), 1)?;
-    if options.distance.metric == Metric::Precomputed {
-        return Err(Error::setting(
-            "metric",
-            "a cluster takes no precomputed distances",
-        ));
+
+    /// As [`Prepared::label_errors`](crate::Prepared::label_errors). Past 50,000 distinct rows, two
+    /// of the three models are fitted to random parts, so the verdicts differ a little from its.
+    pub fn label_errors(&self, learn_distance: bool, seed: u64) -> Result<LabelErrors> {
+        label_errors(
+            Store::Remote(&self.remote),
+            &self.order,
+            learn_distance,
+            seed,
+        )
     }
-    Ok(())
+
+    /// For each of some ascending rows, its `k` nearest other rows and their distances.
+    pub fn kneighbors(&self, rows: &[usize], k: usize) -> Result<Vec<Vec<(usize, f64)>>> {
+        at_least("n_neighbors", k, 1)?;
+        if !rows.is_sorted_by(|a, b| a < b)
+            || rows.last().is_some_and(|&last| last >= self.order.len())
+        {
+            return Err(Error::setting(
+                "rows",
+                "they must be rows of the table, ascending",
+            ));
+        }
+        let all: Vec<Row> = (0..self.order.len() as Row).collect();
+        let callers = |place: Row| self.order[place as usize] as usize;
+        let mut queries = all.clone();
+        queries.retain(|&place| rows.binary_search(&callers(place)).is_ok());
+        queries.sort_unstable_by_key(|&place| callers(place));
+        let lists = self
+            .remote
+            .context()
+            .install(|| self.remote.nearest(&queries, &all, k, Side::Any))?;
+        let described =
+            |near: &Neighbor| (callers(near.row), near.rdist.distance(self.remote.metric()));
+        Ok(lists
+            .iter()
+            .map(|list| list.iter().map(described).collect())
+            .collect())
+    }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::gathered::{Gathered, RowRef};
+pub(super) use crate::select::garbled;
 use crate::{Context, Error, Geometry, Result, Table};
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -42,8 +43,4 @@ pub(super) fn request<J: Job>(geometry: &Geometry, job: &J) -> Result<Vec<u8>> {
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(garbled)
-}
-
-pub(super) fn garbled(_: postcard::Error) -> Error {
-    Error::Malformed("message between the client and a worker")
 }

@@ -4,7 +4,7 @@ use super::block::Block;
 use super::link::Link;
 use super::statistics::Extents;
 use crate::data::{Extent, Labels, Row};
-use crate::{Metric, Result};
+use crate::{Geometry, Metric, Result};
 
 pub(super) struct RemoteRows<'a> {
     pub link: Link<'a>,
@@ -13,10 +13,18 @@ pub(super) struct RemoteRows<'a> {
     pub blocks: Vec<Block<'a>>,
     /// The extent of each block in each column.
     pub boxes: Vec<Vec<Extent>>,
+    /// The extent of the whole table in each column.
+    pub extents: Vec<Extent>,
     /// The most distances that one job may have to hold.
     pub list_len: usize,
     /// Whether a mean of rows is itself a point, measured as rows are.
     pub has_coordinates: bool,
+}
+
+/// Whether every column in use is numeric and complete.
+pub(super) fn is_plain(geometry: &Geometry, extents: &[Extent]) -> bool {
+    let is_complete = |&column: &u32| extents[column as usize].missing == 0;
+    !geometry.nominal.contains(&true) && geometry.columns.iter().all(is_complete)
 }
 
 impl<'a> RemoteRows<'a> {
@@ -27,28 +35,36 @@ impl<'a> RemoteRows<'a> {
         list_len: usize,
     ) -> Result<Self> {
         let boxes = link.map(blocks.iter().map(|block| &block.handle), |_| Extents)?;
-        let geometry = &link.geometry;
-        let is_complete =
-            |&column: &u32| (boxes.iter()).all(|extents| extents[column as usize].missing == 0);
-        let has_coordinates = geometry.metric != Metric::Cosine
-            && !geometry.nominal.contains(&true)
-            && geometry.columns.iter().all(is_complete);
+        let mut extents = vec![Extent::EMPTY; link.n_columns];
+        for own in &boxes {
+            extents
+                .iter_mut()
+                .zip(own)
+                .for_each(|(all, one)| all.merge(one));
+        }
+        let has_coordinates =
+            link.geometry.metric != Metric::Cosine && is_plain(&link.geometry, &extents);
         Ok(Self {
             link,
             labels,
             blocks,
             boxes,
+            extents,
             list_len,
             has_coordinates,
         })
     }
 
-    /// These ascending rows alone, numbered afresh. They stay in their blocks, whose boxes still hold them.
+    /// These rows alone, numbered afresh in the order given. They stay in their blocks, whose boxes still hold them.
     pub fn only(&self, rows: &[Row]) -> Result<Self> {
+        let mut numbers = vec![None; self.link.n_rows];
+        (0..)
+            .zip(rows)
+            .for_each(|(number, &row)| numbers[row as usize] = Some(number));
         let (mut blocks, mut boxes) = (Vec::new(), Vec::new());
         for (block, extents) in self.blocks.iter().zip(&self.boxes) {
             let (positions, rows): (Vec<u32>, Vec<Row>) = ((0u32..).zip(&block.rows))
-                .filter_map(|(at, row)| Some((at, rows.binary_search(row).ok()? as Row)))
+                .filter_map(|(at, &row)| Some((at, numbers[row as usize]?)))
                 .unzip();
             if !rows.is_empty() {
                 let handle = self.link.take(block, positions)?.handle;
@@ -64,6 +80,7 @@ impl<'a> RemoteRows<'a> {
             labels: self.labels.restrict_in_order(rows),
             blocks,
             boxes,
+            extents: self.extents.clone(),
             ..*self
         })
     }

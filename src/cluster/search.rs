@@ -1,10 +1,15 @@
 //! The batch interface, answered by a cluster.
 
+use super::near_duplicates::RemoteFinder;
 use super::remote::RemoteRows;
-use super::{counts, fuzzy_rough, growth, nearest, representatives};
-use crate::data::{Labels, Row};
+use super::{
+    closest, copies, counts, fuzzy_rough, growth, label_errors, nearest, parts, representatives,
+};
+use crate::data::{Class, Duplicates, Labels, Row};
 use crate::distance::ReducedDistance;
-use crate::neighbors::{Admit, LocalCounts, Neighbors, Search, Side};
+use crate::model::label_errors::Verdicts;
+use crate::neighbors::{Admit, LocalCounts, Neighbor, Neighbors, Search, Side, originals};
+use crate::rng::Rng;
 use crate::select::Remote;
 use crate::select::shared::{Likeness, Watcher};
 use crate::{Context, Metric, Result};
@@ -62,5 +67,37 @@ impl Remote for RemoteRows<'_> {
 
     fn gains(&self, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>> {
         fuzzy_rough::gains_in_runs(self, order, watchers)
+    }
+
+    fn duplicates(&self, classes: &[Class]) -> Result<Duplicates> {
+        copies::duplicates(self, classes)
+    }
+
+    fn originals(&self, threshold: f64) -> Result<Vec<Neighbor>> {
+        originals(&RemoteFinder {
+            remote: self,
+            threshold,
+        })
+    }
+
+    fn closest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>> {
+        closest::closest(self, queries, among, None)
+    }
+
+    fn judge_labels(&self, learn_distance: bool, rng: &mut Rng) -> Result<Verdicts> {
+        label_errors::judge_labels(self, learn_distance, rng)
+    }
+
+    fn part_rows(&self) -> usize {
+        self.link.block_rows
+    }
+
+    fn run_encoded(
+        &self,
+        name: &'static str,
+        parts: &[&[Row]],
+        job: &dyn Fn(usize) -> Result<Vec<u8>>,
+    ) -> Result<Vec<Vec<u8>>> {
+        parts::run_encoded(self, name, parts, job)
     }
 }

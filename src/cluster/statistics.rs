@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::block::Block;
 use super::job::{Inputs, Job};
 use super::link::Link;
-use crate::data::{Class, Extent, Statistics};
+use crate::data::{Class, Extent, Row, Statistics, content_hashes};
+use crate::distance::Points;
+use crate::model::Learnable;
 use crate::numeric::ExactSum;
 use crate::runtime::same_length;
-use crate::{Error, Result};
+use crate::{Error, Result, Table};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Extents;
@@ -56,7 +58,48 @@ impl Job for Categories {
     }
 }
 
-/// The caller's partitions, whose rows still have the caller's numbers.
+/// Hashes each row: as it is stored in these columns, or else as the geometry sees it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Contents {
+    columns: Option<Vec<u32>>,
+}
+
+impl Job for Contents {
+    const NAME: &'static str = "hashing rows";
+    type Reply = Vec<u64>;
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Vec<u64>> {
+        let block = inputs.block()?;
+        if let Some(columns) = self.columns {
+            return Ok(content_hashes(block, &columns));
+        }
+        let rows = block.all_rows();
+        let points = Points::new(&inputs.geometry, &[(block, &rows)])?;
+        Ok(rows.iter().map(|&row| points.content_hash(row)).collect())
+    }
+}
+
+/// The [`Contents`] of every row.
+pub(super) fn contents<'a>(
+    link: &Link<'a>,
+    blocks: &[Block<'a>],
+    columns: Option<&[u32]>,
+) -> Result<Vec<u64>> {
+    let job = |_| Contents {
+        columns: columns.map(<[u32]>::to_vec),
+    };
+    let mut contents = vec![0; link.n_rows];
+    for (block, hashes) in blocks
+        .iter()
+        .zip(link.map(blocks.iter().map(|block| &block.handle), job)?)
+    {
+        same_length("rows in a block", block.rows.len(), hashes.len())?;
+        (block.rows.iter().zip(hashes)).for_each(|(&row, hash)| contents[row as usize] = hash);
+    }
+    Ok(contents)
+}
+
+/// The columns of some blocks, which hold every row once.
 pub(super) struct RemoteStatistics<'s, 'a> {
     pub link: &'s Link<'a>,
     pub blocks: &'s [Block<'a>],
@@ -79,6 +122,35 @@ impl RemoteStatistics<'_, '_> {
             all
         });
         merged.ok_or(Error::NoRows)
+    }
+}
+
+/// Rows that already have a geometry are seen through it, as their points are in one process.
+impl Learnable for RemoteStatistics<'_, '_> {
+    fn eligible(&self) -> Vec<f64> {
+        let geometry = &self.link.geometry;
+        let is_eligible =
+            |column| geometry.weights.is_empty() || geometry.columns.binary_search(&column).is_ok();
+        (0..self.nominal.len() as u32)
+            .map(|column| f64::from(is_eligible(column)))
+            .collect()
+    }
+
+    fn contents(&self, columns: &[u32]) -> Result<Vec<u64>> {
+        let is_raw = self.link.geometry.weights.is_empty();
+        contents(self.link, self.blocks, is_raw.then_some(columns))
+    }
+
+    fn fetch(&self, rows: &[Row]) -> Result<(Table, Vec<Row>)> {
+        let block = self
+            .link
+            .regroup(self.blocks, std::iter::once(rows))?
+            .remove(0);
+        let table = Table {
+            nominal: self.nominal.to_vec(),
+            ..self.link.download(&block)?()?
+        };
+        Ok((table, block.positions_of(rows)))
     }
 }
 

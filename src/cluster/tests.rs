@@ -1,5 +1,7 @@
 //! A cluster in one process must give what `Prepared` gives, however the rows are cut up.
 
+mod parts;
+
 use std::collections::HashMap;
 use std::sync::Mutex;
 

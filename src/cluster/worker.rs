@@ -1,7 +1,10 @@
 //! The workers' end of the link.
 
 use super::job::{Inputs, Job, VERSION, decode, garbled};
-use super::{block, counts, fuzzy_rough, nearest, representatives, space, statistics};
+use super::{
+    block, closest, copies, counts, fuzzy_rough, label_errors, near_duplicates, nearest, parts,
+    representatives, space, statistics,
+};
 use crate::{Context, Error, Geometry, Result, Table};
 
 /// Answers a request that a [`Distributed`](super::Distributed) of this version submitted. Its
@@ -34,6 +37,12 @@ pub fn serve(
         fuzzy_rough::Denominators::NAME => answer::<fuzzy_rough::Denominators>,
         fuzzy_rough::Critical::NAME => answer::<fuzzy_rough::Critical>,
         fuzzy_rough::Gains::NAME => answer::<fuzzy_rough::Gains>,
+        statistics::Contents::NAME => answer::<statistics::Contents>,
+        copies::FirstCopies::NAME => answer::<copies::FirstCopies>,
+        closest::Closest::NAME => answer::<closest::Closest>,
+        near_duplicates::Visit::NAME => answer::<near_duplicates::Visit>,
+        label_errors::Judging::NAME => answer::<label_errors::Judging>,
+        parts::MethodJob::NAME => answer::<parts::MethodJob>,
         _ => return Err(Error::Malformed("request: its job is unknown")),
     };
     let inputs = Inputs {

@@ -46,6 +46,15 @@ impl Labels {
         Self::new(codes.iter().map(shifted))
     }
 
+    /// Numbers class codes from the lowest up, as [`Self::restrict_in_order`] numbers classes.
+    pub(crate) fn in_code_order(codes: &[u32]) -> Self {
+        let mut known = codes.to_vec();
+        known.sort_unstable();
+        known.dedup();
+        let rows: Vec<Row> = (known.len() as Row..).take(codes.len()).collect();
+        Self::new(known.iter().chain(codes).copied()).restrict_in_order(&rows)
+    }
+
     /// The class of a row.
     #[inline]
     pub fn of(&self, row: Row) -> Class {

@@ -1,6 +1,6 @@
 //! Each row's class or value, if any, its weight, and whether it must stay.
 
-use super::Row;
+use super::{Labels, Row};
 use crate::rng::{GAMMA, mix};
 use crate::runtime::same_length;
 use crate::{Error, Result};
@@ -94,7 +94,19 @@ impl Target {
         self.weights.as_deref()
     }
 
-    pub(crate) fn check(&self, n_rows: usize) -> Result<()> {
+    /// The classes of so many rows, once the target is checked. Rows without classes are of one.
+    pub(crate) fn labels(&self, n_rows: usize) -> Result<Labels> {
+        self.check(n_rows)?;
+        let Some(codes) = self.classes() else {
+            return Ok(Labels::new(std::iter::repeat_n(0, n_rows)));
+        };
+        let labels = Labels::new(codes.iter().copied());
+        (labels.n_classes() > 1)
+            .then_some(labels)
+            .ok_or(Error::OneClass)
+    }
+
+    fn check(&self, n_rows: usize) -> Result<()> {
         if let Some(codes) = self.classes() {
             same_length("labels (one for each row)", n_rows, codes.len())?;
         }

@@ -1,7 +1,7 @@
 //! What is learned from neighbours: votes, the teacher, feature weights and the classifier.
 
 mod classifier;
-mod label_errors;
+pub(crate) mod label_errors;
 pub(crate) mod pilots;
 mod propagation;
 mod scale_choice;
@@ -11,8 +11,7 @@ mod vote;
 mod weights;
 
 pub use classifier::{PrototypeClassifier, Votes, classify};
-pub(crate) use label_errors::judge_labels;
 pub use propagation::infer_labels;
 pub(crate) use scale_choice::choose_scale;
 pub use vote::{VoteWeights, Voting, is_correct, vote};
-pub(crate) use weights::fit_geometry;
+pub(crate) use weights::{Learnable, fit_geometry, learn_geometry};

@@ -7,7 +7,7 @@ use crate::neighbors::Neighbor;
 pub(super) const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
 
 /// Class probabilities. A class is listed at most once, and has probability 0 if it is not.
-pub(super) type Belief = Vec<(Class, f32)>;
+pub(crate) type Belief = Vec<(Class, f32)>;
 
 /// The shares of a vote among classes given nearest first.
 pub(super) fn vote(voters: impl Iterator<Item = Class>, decay: f32) -> Belief {

@@ -41,7 +41,9 @@ pub use join::Side;
 pub use lists::{Neighbor, Neighbors};
 pub(crate) use locator::Locator;
 pub use near_duplicates::{Duplicate, find_duplicates, find_leaks};
-pub(crate) use near_duplicates::{check_threshold, originals};
+pub(crate) use near_duplicates::{
+    Finder, LocalFinder, check_threshold, needs_search, originals, repeats,
+};
 pub use neighbor_index::NeighborIndex;
 #[cfg(feature = "python")]
 pub(crate) use neighbor_index::SavedIndex;

@@ -4,10 +4,10 @@
 
 use super::growth::grow;
 use super::neighbor_index::points_of;
-use super::{Engine, Members, Neighbor, Side, Subset};
+use super::{Engine, Members, Neighbor, Search, Side, Subset};
 use crate::data::{Labels, Row};
 use crate::distance::{Points, ReducedDistance};
-use crate::limits::filled;
+use crate::limits::{filled, reserved};
 use crate::runtime::same_length;
 use crate::{Context, DistanceOptions, Error, Geometry, Metric, Result, Table};
 
@@ -51,8 +51,7 @@ pub fn find_duplicates(
     check_threshold(threshold)?;
     context.install(|| {
         let points = measured(table, labels, options)?;
-        let originals = originals(&points, threshold, context)?;
-        Ok(described(&originals, labels, 0, options.metric))
+        repeats(&LocalFinder::new(&points, threshold, context), labels, None)
     })
 }
 
@@ -84,13 +83,8 @@ pub fn find_leaks(
         let both = against.followed_by(&table)?;
         drop((table, against));
         let points = measured(both, labels.as_deref(), options)?;
-        let matches = matches(&points, n_others as Row, threshold, context)?;
-        Ok(described(
-            &matches,
-            labels.as_deref(),
-            n_others,
-            options.metric,
-        ))
+        let finder = LocalFinder::new(&points, threshold, context);
+        repeats(&finder, labels.as_deref(), Some(n_others))
     })
 }
 
@@ -102,59 +96,84 @@ pub(crate) fn check_threshold(threshold: f64) -> Result<()> {
     Err(Error::setting("threshold", problem))
 }
 
+/// Threshold 0 asks for identical rows, except where the metric does not compare cells.
+pub(crate) fn needs_search(threshold: f64, metric: Metric) -> bool {
+    threshold > 0.0 || matches!(metric, Metric::Cosine | Metric::Precomputed)
+}
+
+/// The searches within a threshold, here or on a cluster. Two missing cells are equal in them.
+///
+/// Lists of rows ascend, and a row that finds nothing gets [`Neighbor::NONE`].
+pub(crate) trait Finder {
+    fn metric(&self) -> Metric;
+
+    fn needs_search(&self) -> bool;
+
+    /// For each row, the first that is identical to it.
+    fn firsts(&self) -> Result<Vec<Row>>;
+
+    /// For each of `rows`, the nearest earlier one of them that itself found none.
+    fn visit(&self, rows: &[Row]) -> Result<Vec<Neighbor>>;
+
+    /// For each query, the nearest of `among`, which holds no query.
+    fn nearest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>>;
+}
+
+/// What each row repeats or, if the first `n_others` are another table's, what each later row
+/// repeats of those.
+pub(crate) fn repeats(
+    finder: &impl Finder,
+    labels: Option<&[Option<u32>]>,
+    n_others: Option<usize>,
+) -> Result<Vec<Option<Duplicate>>> {
+    let found = match n_others {
+        None => originals(finder)?,
+        Some(start) => matches(finder, start as Row)?,
+    };
+    Ok(described(
+        &found,
+        labels,
+        n_others.unwrap_or(0),
+        finder.metric(),
+    ))
+}
+
 /// For each row, the original that it repeats, or [`Neighbor::NONE`]. See [`find_duplicates`].
-pub(crate) fn originals(
-    points: &Points,
-    threshold: f64,
-    context: &Context,
-) -> Result<Vec<Neighbor>> {
-    let finder = Finder::new(points, threshold, context)?;
-    let mut found = filled("the duplicates", points.len(), 1, Neighbor::NONE)?;
+pub(crate) fn originals(finder: &impl Finder) -> Result<Vec<Neighbor>> {
+    let firsts = finder.firsts()?;
+    let mut found = filled("the duplicates", firsts.len(), 1, Neighbor::NONE)?;
     if finder.needs_search() {
-        let admit = &mut |row: Row, nearest: &[Neighbor], _: &mut dyn Members| {
-            let original = nearest.first().filter(|&&near| finder.accepts(near));
-            original
-                .inspect(|&&near| found[row as usize] = near)
-                .is_none()
-        };
-        let distinct = finder.distinct(0..points.len() as Row);
-        grow(&finder.engine, &[], &distinct, (1, finder.beyond), admit)?;
+        let rows = distinct(&firsts, 0..firsts.len() as Row);
+        for (&row, near) in rows.iter().zip(finder.visit(&rows)?) {
+            found[row as usize] = near;
+        }
     }
-    for (row, &first) in finder.firsts.iter().enumerate() {
+    for (row, &first) in firsts.iter().enumerate() {
         if found[first as usize].is_some() {
             found[row] = found[first as usize];
         } else if first as usize != row {
             found[row] = identical(first);
         }
     }
-    context.check().map(|()| found)
+    Ok(found)
 }
 
 /// For each row from `start` on, the row before `start` that it repeats, or [`Neighbor::NONE`].
-fn matches(
-    points: &Points,
-    start: Row,
-    threshold: f64,
-    context: &Context,
-) -> Result<Vec<Neighbor>> {
-    let finder = Finder::new(points, threshold, context)?;
-    let queries = finder.distinct(start..points.len() as Row);
-    let vacant = Neighbor {
-        rdist: finder.beyond,
-        ..Neighbor::NONE
+fn matches(finder: &impl Finder, start: Row) -> Result<Vec<Neighbor>> {
+    let firsts = finder.firsts()?;
+    let queries = distinct(&firsts, start..firsts.len() as Row);
+    let nearest = if finder.needs_search() {
+        finder.nearest(&queries, &distinct(&firsts, 0..start))?
+    } else {
+        filled("the duplicates", queries.len(), 1, Neighbor::NONE)?
     };
-    let mut nearest = filled("the duplicates", queries.len(), 1, vacant)?;
-    if finder.needs_search() {
-        let others = Subset::new(&finder.engine, &finder.distinct(0..start), 1);
-        others.refine_all(&queries, Side::Any, &mut nearest)?;
-    }
-    let answer = |&first: &Row| match queries.binary_search(&first) {
-        Ok(at) if finder.accepts(nearest[at]) => nearest[at],
-        Ok(_) => Neighbor::NONE,
-        Err(_) => identical(first),
-    };
-    context.check()?;
-    Ok(finder.firsts[start as usize..].iter().map(answer).collect())
+    let answer =
+        |&first: &Row| (queries.binary_search(&first)).map_or(identical(first), |at| nearest[at]);
+    Ok(firsts[start as usize..].iter().map(answer).collect())
+}
+
+fn distinct(firsts: &[Row], rows: std::ops::Range<Row>) -> Vec<Row> {
+    rows.filter(|&row| firsts[row as usize] == row).collect()
 }
 
 fn identical(row: Row) -> Neighbor {
@@ -162,48 +181,84 @@ fn identical(row: Row) -> Neighbor {
     Neighbor { rdist, row }
 }
 
-/// Rows whose missing cells are equal, and the first copy of each.
-struct Finder {
+/// The [`Finder`] of rows in this process.
+pub(crate) struct LocalFinder {
     engine: Engine,
-    firsts: Vec<Row>,
     threshold: f64,
     /// No search needs to look this far.
     beyond: ReducedDistance,
-    metric: Metric,
 }
 
-impl Finder {
-    fn new(points: &Points, threshold: f64, context: &Context) -> Result<Self> {
-        let (rows, metric) = (0..points.len() as Row, points.metric());
-        let firsts = if metric == Metric::Precomputed {
-            rows.collect()
-        } else {
-            let duplicates = points.duplicates(&[]);
-            rows.map(|row| duplicates.first(row)).collect()
-        };
-        context.check()?;
-        let beyond = ReducedDistance::just_above(threshold, metric);
-        Ok(Self {
+impl LocalFinder {
+    pub fn new(points: &Points, threshold: f64, context: &Context) -> Self {
+        let beyond = ReducedDistance::just_above(threshold, points.metric());
+        Self {
             engine: Engine::unlabelled(points.with_missing_equal(), beyond, context),
-            firsts,
             threshold,
             beyond,
-            metric,
-        })
+        }
     }
 
-    /// Threshold 0 asks for identical rows, except where the metric does not compare cells.
+    /// [`Finder::visit`], where a row that repeats one elsewhere is offered to no later row.
+    pub fn visit_beside(
+        &self,
+        rows: &[Row],
+        is_repeat: impl Fn(Row) -> bool,
+    ) -> Result<Vec<Neighbor>> {
+        let mut found = reserved("the duplicates", rows.len(), 1)?;
+        let admit = &mut |row: Row, nearest: &[Neighbor], _: &mut dyn Members| {
+            let original = self.accepted(*nearest.first().unwrap_or(&Neighbor::NONE));
+            found.push(original);
+            !(original.is_some() || is_repeat(row))
+        };
+        grow(&self.engine, &[], rows, (1, self.beyond), admit)?;
+        self.engine.context().check().map(|()| found)
+    }
+
+    fn accepted(&self, near: Neighbor) -> Neighbor {
+        if near.is_some() && near.rdist.distance(self.metric()) <= self.threshold {
+            near
+        } else {
+            Neighbor::NONE
+        }
+    }
+}
+
+impl Finder for LocalFinder {
+    fn metric(&self) -> Metric {
+        self.engine.metric()
+    }
+
     fn needs_search(&self) -> bool {
-        self.threshold > 0.0 || matches!(self.metric, Metric::Cosine | Metric::Precomputed)
+        needs_search(self.threshold, self.metric())
     }
 
-    fn distinct(&self, rows: std::ops::Range<Row>) -> Vec<Row> {
-        rows.filter(|&row| self.firsts[row as usize] == row)
-            .collect()
+    fn firsts(&self) -> Result<Vec<Row>> {
+        let points = self.engine.points();
+        let rows = 0..points.len() as Row;
+        if self.metric() == Metric::Precomputed {
+            return Ok(rows.collect());
+        }
+        let duplicates = points.duplicates(&[]);
+        self.engine.context().check()?;
+        Ok(rows.map(|row| duplicates.first(row)).collect())
     }
 
-    fn accepts(&self, near: Neighbor) -> bool {
-        near.is_some() && near.rdist.distance(self.metric) <= self.threshold
+    fn visit(&self, rows: &[Row]) -> Result<Vec<Neighbor>> {
+        self.visit_beside(rows, |_| false)
+    }
+
+    fn nearest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>> {
+        let vacant = Neighbor {
+            rdist: self.beyond,
+            ..Neighbor::NONE
+        };
+        let mut nearest = filled("the duplicates", queries.len(), 1, vacant)?;
+        Subset::new(&self.engine, among, 1).refine_all(queries, Side::Any, &mut nearest)?;
+        nearest
+            .iter_mut()
+            .for_each(|near| *near = self.accepted(*near));
+        self.engine.context().check().map(|()| nearest)
     }
 }
 

@@ -5,16 +5,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyTuple};
 use rayon::ThreadPoolBuilder;
 use serde::Deserialize;
 
 use super::calls::{PyContext, Report, watched};
+use super::duplicates::{Repeats, repeat_arrays};
 use super::geometry::GeometryArrays;
 use super::json::parse;
-use super::selection::{PyMethod, PySelection};
-use super::tables::{Codes, Taken};
+use super::selection::{Positions, PyMethod, PySelection, optional_positions, verdict_arrays};
+use super::tables::{PartialCodes, Taken, TargetArrays};
 use crate::cluster::{Capacity, Cluster, Distributed, Key, Source};
+use crate::select::edition::Deduplicator;
 use crate::{Context, Error, Options, Result};
 
 /// An object with the methods of [`Cluster`], and the first exception that one of them raised.
@@ -66,7 +68,7 @@ impl Cluster for PyCluster {
     }
 }
 
-/// Everything about a selection on a cluster that is neither the method nor the labels.
+/// Everything about a selection on a cluster that is neither the method nor the target.
 #[derive(Deserialize)]
 struct Setup {
     source: Source,
@@ -74,37 +76,155 @@ struct Setup {
     capacity: Capacity,
 }
 
-/// The selection, and the distance that it was made in.
-#[pyfunction]
-pub(super) fn select_on_cluster<'py>(
-    cluster: Bound<'py, PyAny>,
-    setup: &str,
-    labels: Codes,
-    method: &PyMethod,
-    context: &PyContext,
-    report: Report,
-) -> PyResult<(PySelection, GeometryArrays<'py>)> {
-    let (py, context, labels) = (cluster.py(), &context.0, labels.0);
-    let Setup {
-        source,
-        options,
-        capacity,
-    } = parse(setup)?;
-    let cluster = PyCluster {
-        object: cluster.unbind(),
-        failure: Mutex::default(),
-    };
-    let selected = watched(py, context, "preparing", report, || {
-        let rows = Distributed::new(&cluster, &source, &labels, &options, capacity, context)?;
-        let selection = PySelection(rows.select(&*method.selector, &method.rules)?);
-        Ok((selection, rows.geometry().clone()))
-    });
-    let failure = cluster
-        .failure
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
-    let (selection, geometry) = failure.map_or(selected, Err)?;
-    Ok((selection, GeometryArrays::new(py, &geometry)))
+/// Rows on a cluster. A call uses up their blocks, so only one can be made.
+#[pyclass(name = "Distributed", module = "isel_rs._core", frozen)]
+pub(super) struct PyDistributed {
+    cluster: PyCluster,
+    setup: Setup,
+    context: Context,
+}
+
+impl PyDistributed {
+    /// An exception from the cluster is raised in place of the cancellation that it caused.
+    fn watched<T: Send>(
+        &self,
+        py: Python<'_>,
+        report: Report,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let result = watched(py, &self.context, "preparing", report, work);
+        let mut failure = self
+            .cluster
+            .failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        failure.take().map_or(result, Err)
+    }
+
+    /// The result of work on the prepared rows, and the distance that it was done in.
+    fn prepared<'py, T: Send>(
+        &self,
+        py: Python<'py>,
+        target: TargetArrays,
+        report: Report,
+        work: impl FnOnce(&Distributed<'_>) -> Result<T> + Send,
+    ) -> PyResult<(T, GeometryArrays<'py>)> {
+        let Setup {
+            source,
+            options,
+            capacity,
+        } = &self.setup;
+        let (result, geometry) = self.watched(py, report, || {
+            let rows = Distributed::with_target(
+                &self.cluster,
+                source,
+                &target.0,
+                options,
+                *capacity,
+                &self.context,
+            )?;
+            Ok((work(&rows)?, rows.geometry().clone()))
+        })?;
+        Ok((result, GeometryArrays::new(py, &geometry)))
+    }
+}
+
+#[pymethods]
+impl PyDistributed {
+    #[new]
+    fn new(cluster: Py<PyAny>, setup: &str, context: &PyContext) -> Result<Self> {
+        Ok(Self {
+            cluster: PyCluster {
+                object: cluster,
+                failure: Mutex::default(),
+            },
+            setup: parse(setup)?,
+            context: context.0.clone(),
+        })
+    }
+
+    /// The selection, the representatives if it `explains`, and the geometry.
+    fn select<'py>(
+        &self,
+        py: Python<'py>,
+        target: TargetArrays,
+        method: &PyMethod,
+        weighted: bool,
+        explains: bool,
+        report: Report,
+    ) -> PyResult<(PySelection, Option<Positions<'py>>, GeometryArrays<'py>)> {
+        let ((selection, found), geometry) = self.prepared(py, target, report, |rows| {
+            let run = if weighted {
+                Distributed::select_weighted
+            } else {
+                Distributed::select
+            };
+            let selection = run(rows, &*method.selector, &method.rules)?;
+            let found = explains
+                .then(|| rows.representatives(&selection))
+                .transpose()?;
+            Ok((selection, found))
+        })?;
+        let found = found.map(|rows| optional_positions(py, &rows));
+        Ok((PySelection(selection), found, geometry))
+    }
+
+    fn label_errors<'py>(
+        &self,
+        py: Python<'py>,
+        target: TargetArrays,
+        learn_distance: bool,
+        seed: u64,
+        report: Report,
+    ) -> PyResult<(Bound<'py, PyTuple>, GeometryArrays<'py>)> {
+        let (found, geometry) = self.prepared(py, target, report, |rows| {
+            rows.label_errors(learn_distance, seed)
+        })?;
+        Ok((verdict_arrays(py, found)?, geometry))
+    }
+
+    fn kneighbors(
+        &self,
+        py: Python<'_>,
+        target: TargetArrays,
+        rows: Vec<usize>,
+        k: usize,
+        report: Report,
+    ) -> PyResult<Vec<Vec<(usize, f64)>>> {
+        Ok(self
+            .prepared(py, target, report, |all| all.kneighbors(&rows, k))?
+            .0)
+    }
+
+    /// The first `n_others` rows, if any, are those of the other table.
+    fn find_duplicates<'py>(
+        &self,
+        py: Python<'py>,
+        n_others: Option<usize>,
+        labels: Option<PartialCodes>,
+        settings: &str,
+        report: Report,
+    ) -> PyResult<Repeats<'py>> {
+        let Deduplicator { threshold } = parse(settings)?;
+        let Setup {
+            source,
+            options,
+            capacity,
+        } = &self.setup;
+        let labels = labels.as_ref().map(|labels| &labels.0[..]);
+        let found = self.watched(py, report, || {
+            crate::cluster::find_duplicates(
+                &self.cluster,
+                (source, n_others),
+                labels,
+                threshold,
+                &options.distance,
+                *capacity,
+                &self.context,
+            )
+        })?;
+        Ok(repeat_arrays(py, &found))
+    }
 }
 
 /// Answers one request on one thread. Each thread of a worker makes its own calls.

@@ -33,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("PlacedError", module.py().get_type::<errors::PlacedError>())?;
     module.add_class::<calls::PyContext>()?;
     module.add_class::<tables::PyTable>()?;
+    module.add_class::<cluster::PyDistributed>()?;
     module.add_class::<index::PyIndex>()?;
     module.add_class::<index::PyClassifier>()?;
     module.add_class::<selection::PyMethod>()?;
@@ -47,7 +48,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(index::choose_scale, module)?)?;
     module.add_function(wrap_pyfunction!(selection::infer_labels, module)?)?;
     module.add_function(wrap_pyfunction!(selection::method_name, module)?)?;
-    module.add_function(wrap_pyfunction!(cluster::select_on_cluster, module)?)?;
     module.add_function(wrap_pyfunction!(cluster::serve, module)?)?;
     Ok(())
 }

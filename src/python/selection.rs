@@ -10,12 +10,31 @@ use super::geometry::GeometryArrays;
 use super::json::parse;
 use super::tables::{Codes, PartialCodes, Taken, TargetArrays};
 use crate::select::{Reads, by_name, catalogue};
-use crate::{Context, Options, Prepared, Result, Rules, Selection, Selector};
+use crate::{Context, LabelErrors, Options, Prepared, Result, Rules, Selection, Selector};
 
-type Positions<'py> = Bound<'py, PyArray1<isize>>;
+pub(super) type Positions<'py> = Bound<'py, PyArray1<isize>>;
 
 fn positions<'py>(py: Python<'py>, rows: &[usize]) -> Positions<'py> {
     PyArray1::from_iter(py, rows.iter().map(|&row| row as isize))
+}
+
+/// -1 stands for no row.
+pub(super) fn optional_positions<'py>(py: Python<'py>, rows: &[Option<usize>]) -> Positions<'py> {
+    PyArray1::from_iter(
+        py,
+        rows.iter().map(|row| row.map_or(-1, |row| row as isize)),
+    )
+}
+
+/// The scores, the suggested codes, both tiers of flag, and whether the classes overlap.
+pub(super) fn verdict_arrays(py: Python<'_>, found: LabelErrors) -> PyResult<Bound<'_, PyTuple>> {
+    let (scores, suggested) = (
+        PyArray1::from_vec(py, found.scores),
+        PyArray1::from_vec(py, found.suggested),
+    );
+    let [flagged, doubtful] =
+        [found.flagged, found.doubtful].map(|flags| PyArray1::from_vec(py, flags));
+    (scores, suggested, flagged, doubtful, found.overlaps).into_pyobject(py)
 }
 
 /// Every method's descriptor, with its needs under the default settings, as a JSON list.
@@ -149,7 +168,6 @@ impl PyPrepared {
         watched(py, &self.context, "selecting", report, select).map(PySelection)
     }
 
-    /// -1 stands for a row whose class is gone.
     fn representatives<'py>(
         &self,
         py: Python<'py>,
@@ -157,12 +175,10 @@ impl PyPrepared {
         report: Report,
     ) -> PyResult<Positions<'py>> {
         let find = || self.prepared.representatives(&selection.0);
-        let found = watched(py, &self.context, "explaining", report, find)?.into_iter();
-        let rows = found.map(|row| row.map_or(-1, |row| row as isize));
-        Ok(PyArray1::from_iter(py, rows))
+        let found = watched(py, &self.context, "explaining", report, find)?;
+        Ok(optional_positions(py, &found))
     }
 
-    /// The scores, the suggested codes, both tiers of flag, and whether the classes overlap.
     fn label_errors<'py>(
         &self,
         py: Python<'py>,
@@ -172,13 +188,7 @@ impl PyPrepared {
     ) -> PyResult<Bound<'py, PyTuple>> {
         let find = || self.prepared.label_errors(learn_distance, seed);
         let found = watched(py, &self.context, "judging the labels", report, find)?;
-        let (scores, suggested) = (
-            PyArray1::from_vec(py, found.scores),
-            PyArray1::from_vec(py, found.suggested),
-        );
-        let [flagged, doubtful] =
-            [found.flagged, found.doubtful].map(|flags| PyArray1::from_vec(py, flags));
-        (scores, suggested, flagged, doubtful, found.overlaps).into_pyobject(py)
+        verdict_arrays(py, found)
     }
 
     fn working_order<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {

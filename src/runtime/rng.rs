@@ -11,7 +11,7 @@ pub(crate) fn mix(mut z: u64) -> u64 {
 }
 
 /// The SplitMix64 generator.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Rng {
     state: u64,
 }

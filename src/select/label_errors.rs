@@ -1,8 +1,8 @@
 //! The verdicts on the labels, in the caller's own row numbers and class codes.
 
-use super::Prepared;
 use super::selection::in_callers_order;
-use crate::model::judge_labels;
+use super::{Prepared, Store};
+use crate::data::Row;
 use crate::rng::Rng;
 use crate::{Error, Result};
 
@@ -29,26 +29,35 @@ impl Prepared {
     ///
     /// With `learn_distance`, a raw table is scaled and weighted afresh.
     pub fn label_errors(&self, learn_distance: bool, seed: u64) -> Result<LabelErrors> {
-        let (labels, order) = (self.labels(), self.working_order());
-        if labels.n_classes() < 2 {
-            return Err(Error::Unsupported(
-                "finding wrong labels needs a class for each row".into(),
-            ));
-        }
-        let found =
-            self.with_engine(|engine| judge_labels(engine, learn_distance, &mut Rng::new(seed)))?;
-        let suggested: Vec<u32> = found
-            .suggested
-            .iter()
-            .map(|&class| labels.code(class))
-            .collect();
-        Ok(LabelErrors {
-            scores: in_callers_order(&found.scores, order),
-            suggested: in_callers_order(&suggested, order),
-            flagged: in_callers_order(&found.flagged, order),
-            doubtful: in_callers_order(&found.doubtful, order),
-            noise_rate: found.noise_rate,
-            overlaps: found.overlaps,
-        })
+        label_errors(self.store(), self.working_order(), learn_distance, seed)
     }
+}
+
+pub(crate) fn label_errors(
+    store: Store<'_>,
+    order: &[Row],
+    learn_distance: bool,
+    seed: u64,
+) -> Result<LabelErrors> {
+    let (labels, context) = (store.search().labels(), store.search().context());
+    if labels.n_classes() < 2 {
+        return Err(Error::Unsupported(
+            "finding wrong labels needs a class for each row".into(),
+        ));
+    }
+    let found = context.install(|| store.judge_labels(learn_distance, &mut Rng::new(seed)))?;
+    context.check()?;
+    let suggested: Vec<u32> = found
+        .suggested
+        .iter()
+        .map(|&class| labels.code(class))
+        .collect();
+    Ok(LabelErrors {
+        scores: in_callers_order(&found.scores, order),
+        suggested: in_callers_order(&suggested, order),
+        flagged: in_callers_order(&found.flagged, order),
+        doubtful: in_callers_order(&found.doubtful, order),
+        noise_rate: found.noise_rate,
+        overlaps: found.overlaps,
+    })
 }

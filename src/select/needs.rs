@@ -32,7 +32,8 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// The needs of a method that makes only the queries of [`Search`](crate::neighbors::Search).
+    /// The needs of a method that makes only the queries of [`Search`](crate::neighbors::Search),
+    /// or that sends its other work to where the rows are.
     pub const QUERIES: Self = Self {
         classes: true,
         reads: Reads::Distances,

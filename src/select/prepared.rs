@@ -4,17 +4,16 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::selection::in_callers_order;
 use super::task::Memo;
-use super::{Apply, Options, Rules, Selection, Task};
+use super::{Apply, Options, Rules, Selection, Store, Task, representatives};
 use crate::data::{Labels, Row, content_hashes, order_by_content};
 use crate::distance::Points;
 use crate::limits::room_to_search;
 use crate::model::fit_geometry;
-use crate::neighbors::{Engine, Search, Side};
+use crate::neighbors::{Engine, Search};
 use crate::rng::{GAMMA, mix};
 use crate::runtime::same_length;
-use crate::{Context, Error, Geometry, Metric, Result, RowOrder, Table, Target};
+use crate::{Context, Geometry, Metric, Result, RowOrder, Table, Target};
 
 /// A training set on which any number of methods can run, sharing their neighbour searches.
 #[derive(Debug)]
@@ -43,16 +42,9 @@ impl Prepared {
         options: &Options,
         context: &Context,
     ) -> Result<Self> {
-        target.check(table.n_rows())?;
+        let given = target.labels(table.n_rows())?;
         // Some methods pack the cells once more, beside the copy that every search makes.
         room_to_search(table.n_rows(), 2 * table.packed_bytes())?;
-        let given = match target.classes() {
-            Some(codes) => Labels::new(codes.iter().copied()),
-            None => Labels::new(std::iter::repeat_n(0, table.n_rows())),
-        };
-        if target.classes().is_some() && given.n_classes() < 2 {
-            return Err(Error::OneClass);
-        }
         context.install(move || {
             let geometry = fit_geometry(&table, target.classes(), &options.distance, context)?;
             context.check()?;
@@ -164,44 +156,14 @@ impl Prepared {
         })
     }
 
-    /// Runs other work than a selection on the rows, in the context's threads.
-    pub(super) fn with_engine<T: Send>(
-        &self,
-        work: impl FnOnce(&Engine) -> Result<T> + Send,
-    ) -> Result<T> {
-        let context = self.engine.context();
-        let result = context.install(|| work(&self.engine))?;
-        context.check().map(|()| result)
+    pub(super) fn store(&self) -> Store<'_> {
+        Store::Local(&self.engine)
     }
 
     /// For each input row, the nearest kept row of its class: itself if it was kept, and `None` if
     /// its class is gone.
     pub fn representatives(&self, selection: &Selection) -> Result<Vec<Option<usize>>> {
-        same_length(
-            "rows in the selection",
-            self.order.len(),
-            selection.reasons.len(),
-        )?;
-        let callers = |row: Row| self.order[row as usize] as usize;
-        let (kept, removed): (Vec<Row>, Vec<Row>) = (0..self.order.len() as Row)
-            .partition(|&row| selection.reasons[callers(row)].is_kept());
-        let mut found = vec![None; self.order.len()];
-        kept.iter()
-            .for_each(|&row| found[row as usize] = Some(callers(row)));
-        let (labels, context) = (self.labels(), self.engine.context());
-        let stage = context.stage("representatives", removed.len());
-        for (removed, kept) in labels
-            .by_class(&removed)
-            .iter()
-            .zip(&labels.by_class(&kept))
-        {
-            let lists = context.install(|| self.engine.nearest(removed, kept, 1, Side::Any))?;
-            for (&row, nearest) in removed.iter().zip(lists.iter()) {
-                found[row as usize] = nearest.first().map(|neighbor| callers(neighbor.row));
-            }
-            stage.advance(removed.len())?;
-        }
-        Ok(in_callers_order(&found, &self.order))
+        representatives(self.store(), &self.order, selection)
     }
 }
 

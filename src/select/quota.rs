@@ -1,10 +1,12 @@
 //! What the size, the safeguards and the rows that must stay demand of a subset.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Size, Task};
 use crate::{Error, Result};
 
 /// Demands that can be met.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Quota {
     /// The fewest rows of each class.
     pub least: Vec<usize>,

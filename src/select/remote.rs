@@ -1,9 +1,24 @@
 //! What a cluster does in place of the local [`Engine`](crate::neighbors::Engine).
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::shared::{Likeness, Watcher};
-use crate::Result;
-use crate::data::Row;
-use crate::neighbors::Search;
+use crate::data::{Class, Duplicates, Row};
+use crate::model::label_errors::Verdicts;
+use crate::neighbors::{Engine, Neighbor, Search};
+use crate::rng::Rng;
+use crate::{Error, Result};
+
+/// Work on a bounded part of the rows, which one worker can do.
+pub(crate) trait PartJob: Serialize + DeserializeOwned {
+    /// The stage that is reported, by which a worker also knows the job.
+    const NAME: &'static str;
+    type Reply: Serialize + DeserializeOwned;
+
+    /// `part` has the job's rows, numbered from 0 in their order. Its classes keep their order.
+    fn run(self, part: &Engine) -> Result<Self::Reply>;
+}
 
 /// Rows that are stored elsewhere, with the passes over them that are not neighbour queries.
 pub(crate) trait Remote: Search {
@@ -16,4 +31,68 @@ pub(crate) trait Remote: Search {
     /// For each row of `order` as it joins a subset, the change in the number of watchers whose
     /// nearest member is of their class.
     fn gains(&self, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>>;
+
+    /// The groups of identical rows, each in the order of `classes`.
+    fn duplicates(&self, classes: &[Class]) -> Result<Duplicates>;
+
+    /// For each row, the original that it repeats within a threshold, or [`Neighbor::NONE`].
+    fn originals(&self, threshold: f64) -> Result<Vec<Neighbor>>;
+
+    /// For each of the ascending queries, the nearest of `among`, which may be the query itself.
+    fn closest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>>;
+
+    /// The verdicts on the labels.
+    fn judge_labels(&self, learn_distance: bool, rng: &mut Rng) -> Result<Verdicts>;
+
+    /// How many rows suit one job. No result may depend on it.
+    fn part_rows(&self) -> usize;
+
+    /// `run_parts`, on encoded jobs and replies.
+    fn run_encoded(
+        &self,
+        name: &'static str,
+        parts: &[&[Row]],
+        job: &dyn Fn(usize) -> Result<Vec<u8>>,
+    ) -> Result<Vec<Vec<u8>>>;
+}
+
+impl dyn Remote + '_ {
+    /// Runs each job on its rows, side by side. No part is empty, and no two share a row.
+    pub fn run_parts<J: PartJob>(&self, jobs: &[(Vec<Row>, J)]) -> Result<Vec<J::Reply>> {
+        let parts: Vec<&[Row]> = jobs.iter().map(|(rows, _)| &rows[..]).collect();
+        let encode = |at: usize| postcard::to_stdvec(&jobs[at].1).map_err(garbled);
+        let replies = self.run_encoded(J::NAME, &parts, &encode)?.into_iter();
+        replies
+            .map(|reply| postcard::from_bytes(&reply).map_err(garbled))
+            .collect()
+    }
+}
+
+pub(crate) fn garbled(_: postcard::Error) -> Error {
+    Error::Malformed("message between the client and a worker")
+}
+
+/// A row's number in an ascending part that has it.
+pub(crate) fn place_in(part: &[Row], row: Row) -> Row {
+    part.partition_point(|&other| other < row) as Row
+}
+
+/// Joins neighbouring items while their sizes add up to at most `most`.
+pub(crate) fn packed<T>(
+    items: impl IntoIterator<Item = T>,
+    size_of: impl Fn(&T) -> usize,
+    most: usize,
+) -> Vec<Vec<T>> {
+    let (mut runs, mut size): (Vec<Vec<T>>, usize) = (Vec::new(), 0);
+    for item in items {
+        size += size_of(&item);
+        match runs.last_mut() {
+            Some(run) if size <= most => run.push(item),
+            _ => {
+                size = size_of(&item);
+                runs.push(vec![item]);
+            }
+        }
+    }
+    runs
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Outcome, Remote, Rules, SamplingStrategy};
+use super::{Outcome, Remote, Rules, SamplingStrategy, Store};
 use crate::data::{Class, Labels, Row, Target};
 use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::rng::Rng;
@@ -91,6 +91,14 @@ impl<'a> Task<'a> {
         self.remote
     }
 
+    /// The rows' cells, wherever they are.
+    pub(super) fn store(&self) -> Result<Store<'a>> {
+        match self.remote {
+            Some(remote) => Ok(Store::Remote(remote)),
+            None => self.engine().map(Store::Local),
+        }
+    }
+
     /// The same run, with a code for each row's group.
     pub(super) fn with_groups(self, groups: Option<&'a [u32]>) -> Self {
         Self { groups, ..self }
@@ -102,7 +110,7 @@ impl<'a> Task<'a> {
     }
 
     /// The same run, with more known of the rows than their classes, or less.
-    pub(super) fn with_target(self, target: Option<&'a Target>) -> Self {
+    pub(crate) fn with_target(self, target: Option<&'a Target>) -> Self {
         Self { target, ..self }
     }
 
@@ -138,7 +146,7 @@ impl<'a> Task<'a> {
     }
 
     /// The same run, for a subset with or without weights.
-    pub(super) fn wanting_weights(self, wants_weights: bool) -> Self {
+    pub(crate) fn wanting_weights(self, wants_weights: bool) -> Self {
         Self {
             wants_weights,
             ..self

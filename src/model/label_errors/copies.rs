@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use crate::data::{Class, Duplicates, Labels, Row};
-use crate::neighbors::{Engine, Search};
 
 /// The copies of one distinct row that have one label.
 #[derive(Clone, Copy, Debug)]
@@ -27,13 +26,6 @@ pub(super) struct Copies {
 }
 
 impl Copies {
-    pub fn exact(engine: &Engine) -> Self {
-        Self::new(
-            engine.labels(),
-            engine.points().duplicates(engine.labels().classes()),
-        )
-    }
-
     /// Takes the rows with the same leader for copies.
     pub fn led_by(labels: &Labels, leader: impl Fn(Row) -> Row + Sync) -> Self {
         let key = |row| u64::from(leader(row));
@@ -51,7 +43,12 @@ impl Copies {
         points
     }
 
-    fn new(labels: &Labels, duplicates: Duplicates) -> Self {
+    /// The labels of the distinct rows. Their codes are the classes of all rows.
+    pub fn labels(&self, whole: &Labels) -> Labels {
+        Labels::new(self.representatives.iter().map(|&row| whole.of(row)))
+    }
+
+    pub fn new(labels: &Labels, duplicates: Duplicates) -> Self {
         let mut firsts = duplicates.firsts();
         // A group's first row is of its lowest class, and the order must not favour one.
         firsts.sort_by_cached_key(|&first| duplicates.of(first).iter().min().copied());

@@ -7,14 +7,20 @@
 mod calibration;
 mod copies;
 mod distinct;
+mod local;
 mod noise;
 mod opinions;
 mod verdicts;
 
-use self::distinct::DistinctRows;
+pub(crate) use self::distinct::{DistinctRows, is_table, leader, learned_distance};
+use self::local::LocalRows;
 use self::noise::Noise;
+pub(crate) use self::opinions::{Opinions, gather, vote_among};
 pub(crate) use self::verdicts::Verdicts;
+pub(crate) use super::soft_vote::Belief;
+pub(crate) use super::teacher::NEIGHBORS;
 use crate::Result;
+use crate::data::{Duplicates, Labels, Row};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 
@@ -24,16 +30,22 @@ pub(crate) fn judge_labels(
     learn_distance: bool,
     rng: &mut Rng,
 ) -> Result<Verdicts> {
-    let (distinct, copies) = DistinctRows::find(engine, learn_distance)?;
-    let opinions = opinions::gather(&distinct, rng)?;
-    drop(distinct);
-    let noise = Noise::estimate(&opinions, &copies, engine.labels().n_classes());
-    let trust = calibration::fit(&opinions, &copies, &noise, engine.context())?;
-    Ok(Verdicts::new(
-        engine.labels(),
-        &opinions,
-        &copies,
-        &noise,
-        trust,
-    ))
+    let duplicates = engine.points().duplicates(engine.labels().classes());
+    let distinct = |rows: &[Row], labels| LocalRows::new(engine, rows, labels, learn_distance);
+    judge(engine, duplicates, distinct, rng)
+}
+
+/// The same wherever the rows are. `distinct` takes one row of each group of `duplicates`.
+pub(crate) fn judge<D: DistinctRows>(
+    whole: &dyn Search,
+    duplicates: Duplicates,
+    distinct: impl FnOnce(&[Row], Labels) -> Result<D>,
+    rng: &mut Rng,
+) -> Result<Verdicts> {
+    let labels = whole.labels();
+    let (distinct, copies) = distinct::find(labels, duplicates, distinct)?;
+    let opinions = distinct.opinions(rng)?;
+    let noise = Noise::estimate(&opinions, &copies, labels.n_classes());
+    let trust = calibration::fit(&opinions, &copies, &noise, whole.context())?;
+    Ok(Verdicts::new(labels, &opinions, &copies, &noise, trust))
 }

@@ -1,15 +1,15 @@
 //! What a vote, a kernel regression and a forest make of each distinct row, without having seen it.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::distinct::DistinctRows;
 use crate::Result;
-use crate::data::{Class, Row};
+use crate::data::{Class, Labels, Row};
 use crate::distance::Points;
 use crate::limits::ensure_room;
 use crate::model::pilots::{Encoder, Forest, Growth, Response, SLOTS};
 use crate::model::soft_vote::{Belief, probability, vote};
-use crate::model::teacher::{Neighborhoods, held_out_estimates};
+use crate::model::teacher::held_out_estimates;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 
@@ -21,8 +21,8 @@ const TREES_AT_ONCE: usize = 8;
 const MOST_ROWS_IN_TREE: usize = 30_000;
 
 /// The three models' estimates for one class.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Candidate {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Candidate {
     pub class: Class,
     pub vote: f32,
     pub kernel: f32,
@@ -37,29 +37,42 @@ impl Candidate {
 }
 
 /// For each distinct row, its likeliest classes, which include its commonest label.
-pub(super) type Opinions = Vec<Vec<Candidate>>;
+pub(crate) type Opinions = Vec<Vec<Candidate>>;
 
-pub(super) fn gather(distinct: &DistinctRows, rng: &mut Rng) -> Result<Opinions> {
-    let (engine, labels) = (&distinct.engine, distinct.engine.labels());
+/// The vote of a row's neighbours, nearest first.
+pub(crate) fn vote_among(near: impl Iterator<Item = Row>, labels: &Labels) -> Belief {
+    vote(near.map(|row| labels.of(row)), DECAY)
+}
+
+/// `table` is the same rows for the forest, if they suit one. `votes` gives each row's
+/// [vote](vote_among), in which classes that these rows lack are numbered after theirs.
+pub(crate) fn gather(
+    engine: &Engine,
+    table: Option<&Points>,
+    votes: impl Fn(Row) -> Belief + Sync,
+    rng: &mut Rng,
+) -> Result<Opinions> {
+    let labels = engine.labels();
     ensure_room(
         "the models' opinions",
         labels.n_rows() * (200 + 16 * CANDIDATES.min(labels.n_classes())),
     )?;
-    let mut opinions = by_distance(engine, &distinct.neighbors, rng)?;
-    if let (Some(table), 2..) = (&distinct.table, labels.n_classes()) {
+    let mut opinions = by_distance(engine, votes, rng)?;
+    if let (Some(table), 2..) = (table, labels.n_classes()) {
         add_forest(&mut opinions, table, engine, rng)?;
     }
-    (opinions.iter_mut().flatten())
-        .for_each(|candidate| candidate.class = labels.code(candidate.class));
     Ok(opinions)
 }
 
 /// The teacher's two models: the nearest rows' vote, and the kernel regression.
-fn by_distance(engine: &Engine, neighbors: &Neighborhoods, rng: &mut Rng) -> Result<Opinions> {
+fn by_distance(
+    engine: &Engine,
+    votes: impl Fn(Row) -> Belief + Sync,
+    rng: &mut Rng,
+) -> Result<Opinions> {
     let labels = engine.labels();
     let candidates = |row: Row, estimates: &[f32]| {
-        let mut votes = vote(neighbors.of(row).iter().map(|&near| labels.of(near)), DECAY);
-        let own = labels.of(row);
+        let (mut votes, own) = (votes(row), labels.of(row));
         if estimates.is_empty() && !votes.iter().any(|&(class, _)| class == own) {
             votes.push((own, 0.0));
         }

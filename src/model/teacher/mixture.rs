@@ -18,6 +18,7 @@ use crate::rng::Rng;
 const JUDGED_ROWS: usize = 768;
 
 /// The probability that a row's neighbours give its label, and whether no class gets more.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Opinion {
     pub probability: f64,
     pub agrees: bool,

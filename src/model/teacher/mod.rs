@@ -13,7 +13,7 @@ mod values;
 
 pub(crate) use held_out::held_out_estimates;
 pub(crate) use mixture::{Opinion, Teacher};
-pub(crate) use neighborhoods::{Neighborhoods, nearest_as};
+pub(crate) use neighborhoods::{NEIGHBORS, Neighborhoods, nearest_as};
 pub(crate) use packed_neighbor::PackedNeighbor;
 #[cfg(test)]
 pub(crate) use probes::Probe;

@@ -6,7 +6,7 @@ use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::{Result, Stage};
 
 /// With the row itself these are 32, which `PackedRows` measures as one group.
-const NEIGHBORS: usize = 31;
+pub(crate) const NEIGHBORS: usize = 31;
 /// A search takes 32 bytes for each neighbour, so it is asked for only this many at once.
 const PLACES_AT_ONCE: usize = 1 << 19;
 

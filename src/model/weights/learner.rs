@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::components;
 use super::information::{self, Column};
-use crate::data::{Labels, Row, working_order};
+use crate::data::{Labels, Row, Statistics, content_hashes, order_by_content};
 use crate::distance::{Points, norm};
 use crate::model::soft_vote::{DECAYS, brier_score, vote_of};
 use crate::neighbors::{Engine, Search, Side};
@@ -22,8 +22,32 @@ const JOINT_PART: f64 = 0.8;
 /// One column, or the coordinates of one vector, each with its share in the joint analysis.
 type Feature = [(Column, f64)];
 
-struct Learner<'a> {
-    table: &'a Table,
+/// Rows that weights can be learned from, here or on a cluster.
+pub(crate) trait Learnable: Statistics {
+    /// 1 for each column that may get a weight, and 0 for the others.
+    fn eligible(&self) -> Vec<f64> {
+        vec![1.0; self.nominal().len()]
+    }
+
+    /// Each row's content hash in these columns.
+    fn contents(&self, columns: &[u32]) -> Result<Vec<u64>>;
+
+    /// A table in this process that has these rows, and where each is in it.
+    fn fetch(&self, rows: &[Row]) -> Result<(Table, Vec<Row>)>;
+}
+
+impl Learnable for Table {
+    fn contents(&self, columns: &[u32]) -> Result<Vec<u64>> {
+        Ok(content_hashes(self, columns))
+    }
+
+    fn fetch(&self, rows: &[Row]) -> Result<(Table, Vec<Row>)> {
+        Ok((self.clone(), rows.to_vec()))
+    }
+}
+
+struct Learner<'a, T> {
+    rows: &'a T,
     codes: &'a [u32],
     options: &'a DistanceOptions,
     context: &'a Context,
@@ -39,10 +63,20 @@ pub(crate) fn fit_geometry(
     if options.feature_weights != FeatureWeights::Select || options.metric == Metric::Precomputed {
         return Geometry::fit(table, codes, options);
     }
+    learn_geometry(table, codes, options, context)
+}
+
+/// The geometry of `options`, with learned weights in place of theirs.
+pub(crate) fn learn_geometry(
+    rows: &impl Learnable,
+    codes: Option<&[u32]>,
+    options: &DistanceOptions,
+    context: &Context,
+) -> Result<Geometry> {
     let codes =
         codes.ok_or_else(|| Error::setting("feature_weights", "learning them needs classes"))?;
     Learner {
-        table,
+        rows,
         codes,
         options,
         context,
@@ -50,20 +84,21 @@ pub(crate) fn fit_geometry(
     .learn()
 }
 
-impl Learner<'_> {
+impl<T: Learnable> Learner<'_, T> {
     fn learn(&self) -> Result<Geometry> {
         let stage = self.context.stage("weighing the columns", 3);
-        let equal = self.geometry(vec![1.0; self.table.n_columns()])?;
+        let equal = self.geometry(self.rows.eligible())?;
         let labels = Labels::new(self.codes.iter().copied());
-        let mut sample = working_order(self.table, &equal.columns, &labels);
+        let mut sample = order_by_content(&self.rows.contents(&equal.columns)?, &labels);
         sample.truncate(SAMPLE_ROWS);
         let labels = labels.restrict(&sample);
-        let columns = information::measure(self.table, &equal.columns, &sample, &labels);
+        let (table, sample) = self.rows.fetch(&sample)?;
+        let columns = information::measure(&table, &equal.columns, &sample, &labels);
         if columns.is_empty() {
             return Ok(equal);
         }
         stage.advance(1)?;
-        let jointly = components::learn(self.table, &columns, &sample, &labels, self.context)?;
+        let jointly = components::learn(&table, &columns, &sample, &labels, self.context)?;
         stage.advance(1)?;
 
         let measured: Vec<(Column, f64)> = columns.into_iter().zip(jointly).collect();
@@ -74,7 +109,7 @@ impl Learner<'_> {
         let useful: Vec<&Feature> = (features.iter().copied())
             .filter(|feature| feature.iter().any(is_useful))
             .collect();
-        let voters = &sample[..sample.len().min(VOTING_ROWS)];
+        let voters = (&table, &sample[..sample.len().min(VOTING_ROWS)]);
         let everything = self.geometry(self.weights(&features, |_| 1.0))?;
         if useful.is_empty() {
             return Ok(everything);
@@ -104,11 +139,11 @@ impl Learner<'_> {
             let spreads: Vec<f64> = feature.iter().map(scaled_spread).collect();
             share.max(f64::EPSILON).sqrt() / norm(&spreads, Metric::Euclidean)
         }))?;
-        let mut best = (self.error(&mixture, voters)?, mixture);
+        let mut best = (self.error(&mixture, voters, &labels)?, mixture);
         // Columns that seem useless stay only if they clearly help.
         let rivals = [(1.0, pruned), (1.1, everything)];
         for (handicap, rival) in rivals {
-            let error = handicap * self.error(&rival, voters)?;
+            let error = handicap * self.error(&rival, voters, &labels)?;
             if error < best.0 {
                 best = (error, rival);
             }
@@ -120,7 +155,7 @@ impl Learner<'_> {
     /// A weight for every column, scaled so that the largest is 1. Those outside `features` get 0.
     fn weights(&self, features: &[&Feature], weight: impl Fn(&Feature) -> f64) -> Vec<f64> {
         let heaviest = features.iter().copied().map(&weight).fold(0.0, f64::max);
-        let mut weights = vec![0.0; self.table.n_columns()];
+        let mut weights = vec![0.0; self.rows.nominal().len()];
         for feature in features {
             weights[self.span(&feature[0].0)].fill(weight(feature) / heaviest);
         }
@@ -129,7 +164,7 @@ impl Learner<'_> {
 
     /// The columns that share this one's weight.
     fn span(&self, column: &Column) -> Range<usize> {
-        let (vectors, index) = (&self.table.vectors, column.index);
+        let (vectors, index) = (self.rows.vectors(), column.index);
         let next = vectors.get(vectors.partition_point(|vector| vector.end <= index));
         let own = next.filter(|vector| vector.contains(&index));
         own.map_or(index..index + 1, Range::clone)
@@ -140,18 +175,18 @@ impl Learner<'_> {
             feature_weights: FeatureWeights::Given(weights),
             ..*self.options
         };
-        Geometry::fit(self.table, Some(self.codes), &options)
+        Geometry::fit_statistics(self.rows, Some(self.codes), &options)
     }
 
-    /// The leave-one-out Brier score of the best vote among `rows`.
-    fn error(&self, geometry: &Geometry, rows: &[Row]) -> Result<f64> {
-        let labels = Labels::new(rows.iter().map(|&row| self.codes[row as usize]));
+    /// The leave-one-out Brier score of the best vote among the first rows of the sample.
+    fn error(&self, geometry: &Geometry, voters: (&Table, &[Row]), sample: &Labels) -> Result<f64> {
+        let all: Vec<Row> = (0..voters.1.len() as Row).collect();
         let engine = Engine::new(
-            Points::new(geometry, &[(self.table, rows)])?,
-            labels,
+            Points::new(geometry, &[voters])?,
+            sample.restrict(&all),
             self.context,
         );
-        let (labels, all): (_, Vec<Row>) = (engine.labels(), (0..rows.len() as Row).collect());
+        let labels = engine.labels();
         let lists = engine.nearest(&all[..all.len().min(JUDGED_ROWS)], &all, VOTERS, Side::Any)?;
         let error = |decay| -> f64 {
             let judged = lists.iter().zip(labels.classes());

@@ -9,4 +9,4 @@ mod components;
 mod information;
 mod learner;
 
-pub(crate) use learner::fit_geometry;
+pub(crate) use learner::{Learnable, fit_geometry, learn_geometry};

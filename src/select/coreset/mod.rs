@@ -4,7 +4,9 @@ mod coverage;
 mod matching;
 
 pub use coverage::CoverageSelector;
+pub(crate) use coverage::{ClassRanking, RegionRanking};
 pub use matching::CoresetSelector;
+pub(crate) use matching::{Matching, Sizing};
 
 use super::Entry;
 use super::Family::Coreset;

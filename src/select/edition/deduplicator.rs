@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::data::Row;
-use crate::neighbors::{check_threshold, originals};
+use crate::neighbors::check_threshold;
 use crate::select::{Needs, Outcome, Reason, Selector, Task};
 
 /// Keeps one row of each group of duplicates, for any target or none.
@@ -41,12 +41,12 @@ impl Selector for Deduplicator {
     fn needs(&self) -> Needs {
         Needs {
             classes: false,
-            ..Needs::ENGINE
+            ..Needs::QUERIES
         }
     }
 
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
-        let originals = originals(task.engine()?.points(), self.threshold, task.context())?;
+        let originals = task.store()?.originals(self.threshold)?;
         let (labels, values) = (task.labels(), task.values());
         let entry = |&row: &Row| {
             let original = originals[row as usize];

@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::model::judge_labels;
 use crate::select::{Needs, Outcome, Reads, Reason, Selector, Task};
 
 /// Removes the rows that [`Prepared::label_errors`](crate::Prepared::label_errors) flags.
@@ -49,7 +48,7 @@ impl Default for LabelCleaner {
 
 impl Selector for LabelCleaner {
     fn needs(&self) -> Needs {
-        Needs::ENGINE.reading(if self.learn_distance {
+        Needs::QUERIES.reading(if self.learn_distance {
             Reads::Cells
         } else {
             Reads::Distances
@@ -60,7 +59,9 @@ impl Selector for LabelCleaner {
         if task.labels().n_classes() < 2 {
             return Ok(Outcome::keeping(task.n_rows(), task.rows(), Reason::Noise));
         }
-        let verdicts = judge_labels(task.engine()?, self.learn_distance, &mut task.rng())?;
+        let verdicts = task
+            .store()?
+            .judge_labels(self.learn_distance, &mut task.rng())?;
         let reason = |tiers| match tiers {
             (true, _) => Reason::Noise,
             (_, true) if self.remove == Tier::Doubtful => Reason::Overlap,

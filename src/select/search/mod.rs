@@ -14,6 +14,7 @@ mod subsets;
 
 pub use auto::AutoSelector;
 pub use budget::BudgetSelector;
+pub(crate) use budget::RegionSearch;
 pub use chain::Chain;
 pub use chc::Chc;
 pub use gga::Gga;

@@ -47,11 +47,13 @@ pub(super) fn run_on<T>(
     let groups: Option<Vec<u32>> =
         (task.groups()).map(|groups| rows.iter().map(|&row| groups[row as usize]).collect());
     let groups = groups.as_deref();
+    let target = task.target().map(|all| all.restrict(rows));
     if let Some(remote) = task.remote() {
-        return work(&Task::on_cluster(&*remote.restrict(rows)?, &rules).with_groups(groups));
+        let remote = remote.restrict(rows)?;
+        let part = Task::on_cluster(&*remote, &rules).with_target(target.as_ref());
+        return work(&part.with_groups(groups));
     }
     let engine = engine_of(task, rows)?;
-    let target = task.target().map(|all| all.restrict(rows));
     let part = Task::local(&engine, &rules).with_target(target.as_ref());
     work(&part.with_groups(groups))
 }

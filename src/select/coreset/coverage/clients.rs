@@ -1,10 +1,12 @@
 //! The points of one class that are to be covered. Copies of a row are one point.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Duplicates, Row};
 use crate::select::Task;
 
 /// A point that pays its distance to the nearest member, and may become a member itself.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Client {
     /// The first of its copies that has weight.
     pub row: Row,
@@ -12,6 +14,7 @@ pub(super) struct Client {
     pub weight: f64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Clients {
     /// One row for each point that must stay.
     pub members: Vec<Row>,

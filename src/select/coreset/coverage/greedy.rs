@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::clients::Client;
 use crate::data::Row;
@@ -20,14 +21,14 @@ const WHAT: &str = "the links between rows";
 const BYTES_PER_LINK: usize = 36;
 
 /// A row that joined, and by how much the sum of distances fell.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Pick {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Pick {
     pub row: Row,
     pub gain: f64,
 }
 
 /// A client in a round's sample.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Sampled {
     pub client: Client,
     /// Its weight, and that of the clients that were not drawn in its stead.
@@ -157,22 +158,17 @@ impl<'a> Greedy<'a> {
         self.take(medoid, f64::INFINITY)
     }
 
-    /// The best candidate, as a key that orders it among those of other regions.
-    pub fn best(&mut self) -> Option<(u64, Reverse<Row>)> {
+    /// Makes a member of the best candidate.
+    pub fn take_best(&mut self) -> Option<Pick> {
         loop {
             let &(gain, Reverse(at), found_at) = self.bounds.peek()?;
             if found_at == self.n_taken {
-                return Some((gain, Reverse(self.clients[at as usize].row)));
+                self.bounds.pop();
+                return Some(self.take(at as usize, f64::from_bits(gain)));
             }
             let fresh = (self.gain(at as usize).to_bits(), Reverse(at), self.n_taken);
             *self.bounds.peek_mut()? = fresh;
         }
-    }
-
-    /// Makes a member of the candidate that [`Self::best`] found.
-    pub fn take_best(&mut self) -> Option<Pick> {
-        let (gain, Reverse(at), _) = self.bounds.pop()?;
-        Some(self.take(at as usize, f64::from_bits(gain)))
     }
 
     fn take(&mut self, at: usize, gain: f64) -> Pick {

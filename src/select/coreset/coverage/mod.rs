@@ -1,25 +1,24 @@
 //! The most representative rows, by greedy facility location.
 //!
-//! `clients` merges the copies in a class, `rounds` draws samples that grow with the ranking, and
-//! `greedy` ranks a sample on the links between its rows.
+//! `classes` takes each class by itself, `clients` merges its copies, `rounds` draws samples that
+//! grow with the ranking, and `greedy` ranks each of a sample's `regions` on the links between its rows.
 
+mod classes;
 mod clients;
 mod greedy;
+mod regions;
 mod rounds;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::clients::Clients;
+pub(crate) use self::classes::ClassRanking;
+use self::classes::rank_classes;
 use self::greedy::Pick;
-use self::rounds::rank;
+pub(crate) use self::regions::RegionRanking;
 use crate::Result;
 use crate::data::{Class, Row};
 use crate::select::shared::seats;
 use crate::select::{Needs, Outcome, Reason, Selector, Size, Task, fixed_rows};
-
-/// Classes of at most so many rows are ranked side by side. Larger ones take too much memory.
-const SMALL_CLASS: usize = 512;
 
 /// Ranks the most representative rows, with or without classes.
 ///
@@ -92,34 +91,6 @@ impl CoverageSelector {
     }
 }
 
-/// So many further rows of each class, best first.
-fn rank_classes(task: &Task<'_>, counts: &[usize]) -> Result<Vec<Vec<Pick>>> {
-    let (engine, labels, weights) = (task.engine()?, task.labels(), task.relative_weights());
-    let stage = task.context().stage("covering", counts.iter().sum());
-    let duplicates = engine.points().duplicates(labels.classes());
-    let classes = labels.by_class(task.rows());
-    let rank_class = |class: usize| {
-        let (rows, count) = (&classes[class], counts[class]);
-        if count == 0 {
-            return Ok(Vec::new());
-        }
-        let mut clients = Clients::new(task, rows, &duplicates, weights.as_deref());
-        let spare = std::mem::take(&mut clients.spare);
-        let mut picks = rank(engine, clients, count, &mut task.rng(), &stage)?;
-        let lacking = count - picks.len();
-        picks.extend(spare[..lacking].iter().map(|&row| Pick { row, gain: 0.0 }));
-        stage.advance(lacking).map(|()| picks)
-    };
-    let is_small = |class: usize| classes[class].len() <= SMALL_CLASS;
-    let small: Vec<Option<Vec<Pick>>> = (0..classes.len())
-        .into_par_iter()
-        .map(|class| is_small(class).then(|| rank_class(class)).transpose())
-        .collect::<Result<_>>()?;
-    (small.into_iter().enumerate())
-        .map(|(class, picks)| picks.map_or_else(|| rank_class(class), Ok))
-        .collect()
-}
-
 impl Selector for CoverageSelector {
     fn check(&self) -> Result<()> {
         self.size.check()
@@ -128,7 +99,7 @@ impl Selector for CoverageSelector {
     fn needs(&self) -> Needs {
         Needs {
             classes: false,
-            ..Needs::ENGINE
+            ..Needs::QUERIES
         }
     }
 

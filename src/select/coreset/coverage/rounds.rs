@@ -5,19 +5,17 @@
 //! was asked for, which keeps the ranking nested.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
 use super::clients::{Client, Clients};
-use super::greedy::{Greedy, Pick, Sampled};
+use super::greedy::{Pick, Sampled};
+use super::regions::{REGION_ROWS, best, kth_nearest, regions};
 use crate::Result;
 use crate::data::Row;
-use crate::distance::ReducedDistance;
-use crate::neighbors::{Engine, Neighbor, Search, Side};
 use crate::rng::Rng;
 use crate::runtime::Stage;
-use crate::select::shared::halves;
+use crate::select::Store;
 
 /// The links that a round aims at.
 const LINKS: usize = 1 << 20;
@@ -25,16 +23,10 @@ const LINKS: usize = 1 << 20;
 const GROWTH: usize = 4;
 /// A round starts with at least so many clients for each member, and allows each so many links.
 const CLIENTS_PER_MEMBER: usize = 32;
-/// A larger sample is cut into regions with no links between them, which keeps the time linear.
-const REGION_ROWS: usize = 1 << 15;
-/// A client's radius is its distance to the last of so many nearest in a subsample.
-const PILOTS: usize = 4;
-/// So few rows are far from most others, and an index would rule out too little to pay.
-const FEW_ROWS: usize = 256;
 
 /// The best `count` of the waiting clients, or all of them.
 pub(super) fn rank(
-    engine: &Engine,
+    store: Store<'_>,
     clients: Clients,
     count: usize,
     rng: &mut Rng,
@@ -49,7 +41,7 @@ pub(super) fn rank(
             .max(CLIENTS_PER_MEMBER.saturating_mul(n_members));
         let is_whole = queue.len() <= wanted.saturating_mul(2);
         let sample = sample(
-            engine,
+            store,
             &queue,
             if is_whole { queue.len() } else { wanted },
             &members,
@@ -62,29 +54,9 @@ pub(super) fn rank(
         };
 
         let most_links = (4 * LINKS / sample.len()).max(CLIENTS_PER_MEMBER);
-        let mut searches = Vec::new();
-        for region in regions(engine, sample) {
-            let radii = radii(engine, &region, most_links, rng)?;
-            searches.push(Greedy::new(engine, region, &radii, most_links)?);
-        }
+        let regions = regions(store, sample, most_links, members.is_empty(), rng)?;
         let start = picks.len();
-        if members.is_empty() {
-            picks.push(searches[0].take_medoid());
-        }
-        let offer = |search: &mut Greedy<'_>, at| Some((search.best()?, Reverse(at)));
-        let offers = searches
-            .iter_mut()
-            .zip(0..)
-            .filter_map(|(s, at)| offer(s, at));
-        let mut offers: BinaryHeap<(_, Reverse<usize>)> = offers.collect();
-        stage.advance(picks.len() - start)?;
-        while picks.len() < goal
-            && let Some((_, Reverse(at))) = offers.pop()
-        {
-            picks.extend(searches[at].take_best());
-            offers.extend(offer(&mut searches[at], at));
-            stage.advance(1)?;
-        }
+        picks.extend(best(store, regions, goal - start, stage)?);
 
         let mut joined: Vec<Row> = picks[start..].iter().map(|pick| pick.row).collect();
         joined.sort_unstable();
@@ -105,7 +77,7 @@ fn by_priority(clients: &[Client], rng: &mut Rng) -> Vec<(f64, Client)> {
 
 /// The first `size` of the queue, ascending.
 fn sample(
-    engine: &Engine,
+    store: Store<'_>,
     queue: &[(f64, Client)],
     size: usize,
     members: &[Row],
@@ -114,70 +86,18 @@ fn sample(
     let mut clients: Vec<Client> = queue[..size].iter().map(|entry| entry.1).collect();
     clients.sort_unstable_by_key(|client| client.row);
     let rows: Vec<Row> = clients.iter().map(|client| client.row).collect();
-    let nearest = kth_nearest(engine, &rows, members, 1)?;
+    let nearest = match store {
+        Store::Local(engine) => kth_nearest(engine, &rows, members, 1)?,
+        Store::Remote(remote) => remote
+            .closest(&rows, members)?
+            .iter()
+            .map(|near| near.rdist)
+            .collect(),
+    };
     let sampled = |(at, client): (usize, Client)| Sampled {
         client,
         stands_for: client.weight.max(threshold),
         to_member: nearest[at],
     };
     Ok(clients.into_iter().enumerate().map(sampled).collect())
-}
-
-fn regions(engine: &Engine, sample: Vec<Sampled>) -> Vec<Vec<Sampled>> {
-    if sample.len() <= REGION_ROWS {
-        return vec![sample];
-    }
-    let (near, _) = halves(engine, &Sampled::rows(&sample));
-    let is_near = |each: &Sampled| near.binary_search(&each.client.row).is_ok();
-    let parts: (Vec<_>, Vec<_>) = sample.into_iter().partition(is_near);
-    let parts = [parts.0, parts.1].into_iter();
-    parts.flat_map(|part| regions(engine, part)).collect()
-}
-
-/// For each client, the distance to its member, or less if that would hold over about `most_links`.
-fn radii(
-    engine: &Engine,
-    region: &[Sampled],
-    most_links: usize,
-    rng: &mut Rng,
-) -> Result<Vec<ReducedDistance>> {
-    let radii = region.iter().map(|each| each.to_member);
-    if region.len() <= most_links {
-        return Ok(radii.collect());
-    }
-    let rows = Sampled::rows(region);
-    let mut pool = rows.clone();
-    let pilots = rng.sample(&mut pool, 1 + PILOTS * rows.len() / most_links);
-    let caps = kth_nearest(engine, &rows, pilots, PILOTS)?;
-    Ok(radii.zip(caps).map(|(a, b)| a.min(b)).collect())
-}
-
-/// Each row's distance to the `k`th nearest other row in `among`, or infinity.
-fn kth_nearest(
-    engine: &Engine,
-    rows: &[Row],
-    among: &[Row],
-    k: usize,
-) -> Result<Vec<ReducedDistance>> {
-    let last = |found: &[Neighbor]| found.get(k - 1).unwrap_or(&Neighbor::NONE).rdist;
-    if among.len() > FEW_ROWS || !engine.points().is_dense() {
-        return Ok(engine
-            .nearest(rows, among, k, Side::Any)?
-            .iter()
-            .map(last)
-            .collect());
-    }
-    let packed = engine.pack(among);
-    let measure = |rdists: &mut Vec<_>, &query: &Row| {
-        packed.rdists_from(query, rdists);
-        let mut places = [Neighbor::NONE; PILOTS];
-        for (&rdist, &row) in rdists.iter().zip(among).filter(|(_, row)| **row != query) {
-            Neighbor { rdist, row }.offer_to(&mut places[..k]);
-        }
-        engine.context().check().map(|()| last(&places))
-    };
-    rows.par_iter()
-        .with_min_len(64)
-        .map_init(Vec::new, measure)
-        .collect()
 }

@@ -1,16 +1,17 @@
 //! The smallest size at which a linear model and a forest lose next to nothing on held-out rows.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::residuals::LINEAR_PENALTY;
-use super::sample::{LINEAR_OUTPUTS, Sample};
+use super::sample::{LINEAR_OUTPUTS, Sample, Targets, room_to_solve};
 use super::shards::{SHARD_ROWS, Terms};
 use super::solve::{Demands, STEPS, solve};
 use crate::data::Row;
-use crate::limits::ensure_room;
 use crate::model::pilots::{Forest, Growth, LinearModel, Response, RowMatrix, SLOTS};
+use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
-use crate::select::{Quota, Task};
+use crate::select::{PartJob, Quota, Store, Task};
 use crate::{Context, Result};
 
 /// The shares of the rows that can be chosen. Bisection tries three or four.
@@ -30,7 +31,49 @@ const GROWTH: Growth<'_> = Growth {
     least_rows: 5,
     rows: usize::MAX,
 };
-const MODELS: [&str; 2] = ["linear", "forest"];
+
+/// Measures the sizes on a sample of the rows.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Sizing {
+    targets: Targets,
+    is_weighted: bool,
+    rng: Rng,
+}
+
+/// A size that was tried, and the share of its gain that each model lost.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Step {
+    size: f64,
+    linear: f64,
+    forest: f64,
+    is_enough: bool,
+}
+
+/// The share of the rows to keep, the reason, and the sizes tried.
+type Choice = (f64, String, Vec<Step>);
+
+impl Sizing {
+    fn run_on(mut self, engine: &Engine, rows: &[Row]) -> Result<Choice> {
+        let n_classes = self.targets.n_classes;
+        let trial = Trial::new(engine, rows, self.targets, &mut self.rng)?;
+        bisect(
+            &trial,
+            n_classes,
+            self.is_weighted,
+            engine.context(),
+            &mut self.rng,
+        )
+    }
+}
+
+impl PartJob for Sizing {
+    const NAME: &'static str = "choosing the size";
+    type Reply = Choice;
+
+    fn run(self, part: &Engine) -> Result<Choice> {
+        self.run_on(part, &(0..part.points().len() as Row).collect::<Vec<_>>())
+    }
+}
 
 /// Rows to select from, and rows that are held out.
 struct Trial {
@@ -44,25 +87,17 @@ struct Trial {
 type Losses = [Vec<f64>; 2];
 
 impl Trial {
-    fn new(task: &Task<'_>, rows: &[Row], terms: &Terms, rng: &mut Rng) -> Result<Self> {
-        let row_bytes =
-            Sample::bytes_for_a_row(task.engine()?.points().width(), task.labels().n_classes());
-        ensure_room("the pilot models", rows.len() * row_bytes)?;
-        let all = Sample::new(
-            task,
-            rows,
-            rows.iter()
-                .map(|&row| terms.weights[row as usize])
-                .collect(),
-        )?;
-        let mut seen = vec![0; task.labels().n_classes()];
+    fn new(engine: &Engine, rows: &[Row], targets: Targets, rng: &mut Rng) -> Result<Self> {
+        room_to_solve(engine.points(), rows.len(), targets.n_classes)?;
+        let mut seen = vec![0; targets.n_classes];
+        let all = Sample::new(engine.points(), rows, targets, engine.context())?;
         let (held_out, training): (Vec<u32>, Vec<u32>) = (0..rows.len() as u32).partition(|&at| {
             let seen = &mut seen[all.classes[at as usize] as usize];
             *seen += 1;
             *seen % 4 == 0
         });
         let response = match &all.response {
-            Response::None => mixtures(&all, rng, task.context()),
+            Response::None => mixtures(&all, rng, engine.context()),
             known => known.clone(),
         };
         Ok(Self {
@@ -210,12 +245,24 @@ pub(super) fn choose(task: &Task<'_>, demanded: &Quota) -> Result<(Quota, Map<St
             Vec::new(),
         )
     } else {
-        let trial = Trial::new(task, rng.sample(&mut rows, SHARD_ROWS), &terms, &mut rng)?;
-        bisect(task, &trial, &mut rng)?
+        let rows = rng.sample(&mut rows, SHARD_ROWS).to_vec();
+        let weights = rows
+            .iter()
+            .map(|&row| terms.weights[row as usize])
+            .collect();
+        let sizing = Sizing {
+            targets: Targets::new(task, &rows, weights),
+            is_weighted: task.wants_weights(),
+            rng,
+        };
+        match task.store()? {
+            Store::Local(engine) => sizing.run_on(engine, &rows)?,
+            Store::Remote(remote) => remote.run_parts(&[(rows, sizing)])?.remove(0),
+        }
     };
     let details = [
         ("reason".to_owned(), reason.into()),
-        ("curve".to_owned(), curve.into()),
+        ("curve".to_owned(), json!(curve)),
     ];
     Ok((
         quota_for(share, &demanded.least, &sizes),
@@ -223,13 +270,15 @@ pub(super) fn choose(task: &Task<'_>, demanded: &Quota) -> Result<(Quota, Map<St
     ))
 }
 
-fn bisect(task: &Task<'_>, trial: &Trial, rng: &mut Rng) -> Result<(f64, String, Vec<Value>)> {
-    let (context, n_classes, weights) = (
-        task.context(),
-        task.labels().n_classes(),
-        &trial.held_out.weights,
-    );
-    let stage = context.stage("choosing the size", MOST_TRIALS * STEPS);
+fn bisect(
+    trial: &Trial,
+    n_classes: usize,
+    is_weighted: bool,
+    context: &Context,
+    rng: &mut Rng,
+) -> Result<Choice> {
+    let weights = &trial.held_out.weights;
+    let stage = context.stage(Sizing::NAME, MOST_TRIALS * STEPS);
     let everything: Vec<(u32, f64)> = (0..).zip(trial.training.weights.iter().copied()).collect();
     let full = trial.losses(&everything, context)?;
     let (constant, best) = (
@@ -243,9 +292,9 @@ fn bisect(task: &Task<'_>, trial: &Trial, rng: &mut Rng) -> Result<(f64, String,
     let (mut low, mut high, mut curve, mut passed) = (0, LADDER.len(), Vec::new(), None);
     while low < high && !weights.is_empty() {
         let middle = low.midpoint(high);
-        let demands = trial.demands(LADDER[middle], n_classes, task.wants_weights());
+        let demands = trial.demands(LADDER[middle], n_classes, is_weighted);
         let mut members = solve(&trial.training, &demands, &stage, context, rng)?.members;
-        if !task.wants_weights() {
+        if !is_weighted {
             members.iter_mut().for_each(|(_, weight)| *weight = 1.0);
         }
         let losses = trial.losses(&members, context)?;
@@ -264,14 +313,19 @@ fn bisect(task: &Task<'_>, trial: &Trial, rng: &mut Rng) -> Result<(f64, String,
                 .iter()
                 .any(|excess| trial.loses_a_class(excess, n_classes));
         let lost = lost.map(|(mean, _)| mean / gain);
-        curve.push((middle, json!({"size": LADDER[middle], MODELS[0]: lost[0], MODELS[1]: lost[1], "is_enough": is_enough})));
+        curve.push(Step {
+            size: LADDER[middle],
+            linear: lost[0],
+            forest: lost[1],
+            is_enough,
+        });
         if is_enough {
             (high, passed) = (middle, Some(lost));
         } else {
             low = middle + 1;
         }
     }
-    curve.sort_by_key(|&(step, _)| step);
+    curve.sort_by(|a, b| a.size.total_cmp(&b.size));
     let (n_rows, percent) = (weights.len(), |share: f64| (100.0 * share).max(0.0));
     let (share, reason) = match passed {
         Some([linear, forest]) => (
@@ -292,9 +346,5 @@ fn bisect(task: &Task<'_>, trial: &Trial, rng: &mut Rng) -> Result<(f64, String,
             ),
         ),
     };
-    Ok((
-        share,
-        reason,
-        curve.into_iter().map(|(_, point)| point).collect(),
-    ))
+    Ok((share, reason, curve))
 }

@@ -16,6 +16,8 @@ mod solve;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::auto_size::Sizing;
+pub(crate) use self::shards::Matching;
 use self::shards::select_counts;
 use crate::select::size::auto_or;
 use crate::select::{Needs, Outcome, Quota, Reads, Selector, Size, Task};
@@ -59,10 +61,7 @@ impl Selector for CoresetSelector {
     }
 
     fn needs(&self) -> Needs {
-        Needs {
-            local_rows: true,
-            ..Needs::NOTHING.reading(Reads::Cells)
-        }
+        Needs::NOTHING.reading(Reads::Cells)
     }
 
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {

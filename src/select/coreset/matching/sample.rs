@@ -1,12 +1,46 @@
 //! Some of a task's rows, encoded for the pilots.
 
-use crate::Result;
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Class, Row};
+use crate::distance::Points;
+use crate::limits::ensure_room;
 use crate::model::pilots::{Design, Encoder, Penalty, Response};
 use crate::select::Task;
+use crate::{Context, Result};
 
 /// The most outputs of the linear pilot. More classes share outputs.
 pub(super) const LINEAR_OUTPUTS: usize = 128;
+
+/// What is known of some rows beside their cells.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Targets {
+    classes: Vec<Class>,
+    /// The classes of the whole table.
+    pub n_classes: usize,
+    values: Option<Vec<f64>>,
+    weights: Vec<f64>,
+}
+
+impl Targets {
+    pub fn new(task: &Task<'_>, rows: &[Row], weights: Vec<f64>) -> Self {
+        let (labels, of_rows) = (task.labels(), |all: &[f64]| {
+            rows.iter().map(|&row| all[row as usize]).collect()
+        });
+        Self {
+            classes: rows.iter().map(|&row| labels.of(row)).collect(),
+            n_classes: labels.n_classes(),
+            values: task.values().map(of_rows),
+            weights,
+        }
+    }
+}
+
+/// Fails unless there is about the most memory that solving so many of these rows takes.
+pub(super) fn room_to_solve(points: &Points, n_rows: usize, n_classes: usize) -> Result<()> {
+    let row_bytes = 2500 + 8 * (4 * points.width()).min(640) + 12 * n_classes.min(LINEAR_OUTPUTS);
+    ensure_room("the pilot models", n_rows * row_bytes)
+}
 
 /// Encoded rows, in a random order.
 pub(super) struct Sample {
@@ -17,22 +51,19 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn new(task: &Task<'_>, rows: &[Row], weights: Vec<f64>) -> Result<Self> {
-        let (points, labels) = (task.engine()?.points(), task.labels());
-        let classes: Vec<Class> = rows.iter().map(|&row| labels.of(row)).collect();
-        let response = match task.values() {
-            Some(values) => Response::of_values(
-                &rows
-                    .iter()
-                    .map(|&row| values[row as usize])
-                    .collect::<Vec<_>>(),
-            ),
-            None if labels.n_classes() > 1 => {
-                Response::Classes(classes.clone(), labels.n_classes())
-            }
+    pub fn new(points: &Points, rows: &[Row], targets: Targets, context: &Context) -> Result<Self> {
+        let Targets {
+            classes,
+            n_classes,
+            values,
+            weights,
+        } = targets;
+        let response = match values {
+            Some(values) => Response::of_values(&values),
+            None if n_classes > 1 => Response::Classes(classes.clone(), n_classes),
             None => Response::None,
         };
-        let design = Encoder::new(points, rows, &response).encode(points, rows, task.context())?;
+        let design = Encoder::new(points, rows, &response).encode(points, rows, context)?;
         Ok(Self {
             design,
             response,
@@ -69,11 +100,6 @@ impl Sample {
         (0..self.classes.len() as u32)
             .for_each(|row| classes[self.classes[row as usize] as usize].push(row));
         classes
-    }
-
-    /// About the most memory that solving takes for each row.
-    pub fn bytes_for_a_row(width: usize, n_classes: usize) -> usize {
-        2500 + 8 * (4 * width).min(640) + 12 * n_classes.min(LINEAR_OUTPUTS)
     }
 
     /// The sum of the features' variances.

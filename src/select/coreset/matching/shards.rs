@@ -1,14 +1,15 @@
 //! A large table as random parts of bounded size, each with its share of every class's quota.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::sample::Sample;
-use super::solve::{Demands, STEPS, solve};
-use crate::Result;
+use super::sample::{Sample, Targets, room_to_solve};
+use super::solve::{Demands, STEPS, Solution, solve};
 use crate::data::Row;
-use crate::limits::ensure_room;
+use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
-use crate::select::{Outcome, Quota, Reason, Task};
+use crate::select::{Outcome, PartJob, Quota, Reason, Store, Task};
+use crate::{Result, Stage};
 
 /// About the most rows in a shard.
 pub(super) const SHARD_ROWS: usize = 36_000;
@@ -24,6 +25,98 @@ struct Shard {
     /// For each class, its proportional count, and the fewest rows that it may get.
     counts: Vec<usize>,
     least: Vec<usize>,
+}
+
+impl Shard {
+    /// Its rows in a random order, and the work on them.
+    fn job(mut self, task: &Task<'_>, terms: &Terms, seed: u64) -> (Vec<Row>, Matching) {
+        let mut rng = Rng::new(seed);
+        rng.shuffle(&mut self.rows);
+        let (rows, weights): (Vec<Row>, Vec<f64>) = self.rows.into_iter().unzip();
+        let demands = Demands {
+            quota: Quota {
+                least: self.least,
+                total: Some(self.counts.iter().sum()),
+            },
+            counts: self.counts,
+            is_fixed: rows
+                .iter()
+                .map(|&row| terms.is_fixed[row as usize])
+                .collect(),
+            is_weighted: task.wants_weights(),
+        };
+        let targets = Targets::new(task, &rows, weights);
+        (
+            rows,
+            Matching {
+                targets,
+                demands,
+                rng,
+            },
+        )
+    }
+}
+
+/// Finds the subset of one shard.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Matching {
+    targets: Targets,
+    demands: Demands,
+    rng: Rng,
+}
+
+impl Matching {
+    fn run_on(mut self, engine: &Engine, rows: &[Row], stage: &Stage<'_>) -> Result<Solution> {
+        let sample = Sample::new(engine.points(), rows, self.targets, engine.context())?;
+        solve(
+            &sample,
+            &self.demands,
+            stage,
+            engine.context(),
+            &mut self.rng,
+        )
+    }
+}
+
+impl PartJob for Matching {
+    const NAME: &'static str = "matching";
+    type Reply = Solution;
+
+    fn run(self, part: &Engine) -> Result<Solution> {
+        let rows: Vec<Row> = (0..part.points().len() as Row).collect();
+        room_to_solve(part.points(), rows.len(), self.targets.n_classes)?;
+        self.run_on(part, &rows, &part.context().stage(Self::NAME, STEPS))
+    }
+}
+
+/// Hands each shard's rows and solution to `record`.
+fn solve_all(
+    task: &Task<'_>,
+    mut jobs: impl ExactSizeIterator<Item = (Vec<Row>, Matching)>,
+    mut record: impl FnMut(&[Row], Solution),
+) -> Result<()> {
+    let engine = match task.store()? {
+        Store::Local(engine) => engine,
+        Store::Remote(remote) => {
+            let jobs: Vec<_> = jobs.collect();
+            for ((rows, _), solution) in jobs.iter().zip(remote.run_parts(&jobs)?) {
+                record(rows, solution);
+            }
+            return Ok(());
+        }
+    };
+    let stage = task.context().stage(Matching::NAME, jobs.len() * STEPS);
+    while jobs.len() > 0 {
+        let batch: Vec<_> = jobs.by_ref().take(SHARDS_AT_ONCE).collect();
+        let n_rows = batch.iter().map(|(rows, _)| rows.len()).sum();
+        room_to_solve(engine.points(), n_rows, task.labels().n_classes())?;
+        let solved = (batch.into_par_iter())
+            .map(|(rows, job)| Ok((job.run_on(engine, &rows, &stage)?, rows)));
+        for (solution, rows) in solved.collect::<Result<Vec<_>>>()? {
+            record(&rows, solution);
+        }
+    }
+    Ok(())
 }
 
 /// The rows' weights, and which of them must stay.
@@ -55,49 +148,15 @@ pub(super) fn select_counts(task: &Task<'_>, quota: &Quota) -> Result<Outcome> {
         outcome.mark(task.rows(), Reason::Selected);
     } else {
         let shards = deal(task, quota, &masses, &mut terms, &mut rng);
-        let stage = task.context().stage("matching", shards.len() * STEPS);
-        let seeds: Vec<u64> = shards.iter().map(|_| rng.next_u64()).collect();
-        for (shards, seeds) in shards
-            .chunks(SHARDS_AT_ONCE)
-            .zip(seeds.chunks(SHARDS_AT_ONCE))
-        {
-            let width = task.engine()?.points().width();
-            let n_rows: usize = shards.iter().map(|shard| shard.rows.len()).sum();
-            ensure_room(
-                "the pilot models",
-                n_rows * Sample::bytes_for_a_row(width, labels.n_classes()),
-            )?;
-            let solved = shards.par_iter().zip(seeds).map(|(shard, &seed)| {
-                let (mut rng, mut rows) = (Rng::new(seed), shard.rows.clone());
-                rng.shuffle(&mut rows);
-                let (rows, weights): (Vec<Row>, Vec<f64>) = rows.into_iter().unzip();
-                let demands = Demands {
-                    quota: Quota {
-                        least: shard.least.clone(),
-                        total: Some(shard.counts.iter().sum()),
-                    },
-                    counts: shard.counts.clone(),
-                    is_fixed: rows
-                        .iter()
-                        .map(|&row| terms.is_fixed[row as usize])
-                        .collect(),
-                    is_weighted: task.wants_weights(),
-                };
-                let sample = Sample::new(task, &rows, weights)?;
-                Ok((
-                    rows,
-                    solve(&sample, &demands, &stage, task.context(), &mut rng)?,
-                ))
-            });
-            for (rows, solution) in solved.collect::<Result<Vec<_>>>()? {
-                outcome.mark(&rows, Reason::Redundant);
-                (rows.iter().zip(solution.shares)).for_each(|(&row, p)| scores[row as usize] = p);
-                for (at, weight) in solution.members {
-                    let row = rows[at as usize] as usize;
-                    (outcome.reasons[row], weights[row]) = (Reason::Selected, weight);
-                }
+        let jobs = (shards.into_iter()).map(|shard| shard.job(task, &terms, rng.next_u64()));
+        solve_all(task, jobs, |rows, solution| {
+            outcome.mark(rows, Reason::Redundant);
+            (rows.iter().zip(solution.shares)).for_each(|(&row, p)| scores[row as usize] = p);
+            for (at, weight) in solution.members {
+                let row = rows[at as usize] as usize;
+                (outcome.reasons[row], weights[row]) = (Reason::Selected, weight);
             }
-        }
+        })?;
         outcome.scores = Some(scores);
     }
     let unit = (task.weights()).map_or(1.0, |given| given.iter().copied().fold(0.0, f64::max));

@@ -1,5 +1,7 @@
 //! The subset of one sample of rows, from the pilots to the weights.
 
+use serde::{Deserialize, Serialize};
+
 use super::cells::{Cells, pick, shares};
 use super::discrepancy::Discrepancy;
 use super::residuals::Pilots;
@@ -13,6 +15,7 @@ use crate::{Context, Result, Stage};
 /// The units of progress in one call of [`solve`].
 pub(super) const STEPS: usize = SWEEPS + 2;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Demands {
     /// For each class, its proportional count. A weighted subset may depart from it within `quota`.
     pub counts: Vec<usize>,
@@ -21,7 +24,8 @@ pub(super) struct Demands {
     pub is_weighted: bool,
 }
 
-pub(super) struct Solution {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Solution {
     /// Each row of the subset, with its weight. A class's weights add up to those of its rows.
     pub members: Vec<(u32, f64)>,
     /// Each row's share of a place.

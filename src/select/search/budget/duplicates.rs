@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use crate::data::{Class, Duplicates, Labels, Row};
-use crate::neighbors::{Engine, Search};
 use crate::select::Quota;
 
 pub(super) struct DuplicateFilter<'a> {
@@ -21,15 +20,12 @@ pub(super) struct DuplicateFilter<'a> {
 
 impl<'a> DuplicateFilter<'a> {
     pub fn new(
-        engine: &'a Engine,
+        labels: &'a Labels,
+        duplicates: Duplicates,
         sample: &[Row],
         keep: Option<&[bool]>,
         weights: Option<&'a [f64]>,
     ) -> Self {
-        let (labels, duplicates) = (
-            engine.labels(),
-            engine.points().duplicates(engine.labels().classes()),
-        );
         let mut prevails = vec![false; labels.n_rows()];
         let (mut is_candidate, mut is_fixed) = (prevails.clone(), prevails.clone());
         sample

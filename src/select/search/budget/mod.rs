@@ -17,6 +17,7 @@ mod effort;
 mod problem;
 mod reach;
 mod recall;
+mod region_search;
 mod regions;
 mod rounds;
 mod scan;
@@ -28,21 +29,18 @@ mod weights;
 
 use serde::{Deserialize, Serialize};
 
-use self::cover::Found;
 use self::duplicates::DuplicateFilter;
-use self::problem::Problem;
+pub(crate) use self::region_search::RegionSearch;
+use self::region_search::Searched;
 use self::regions::regions;
-use self::schedule::Schedule;
 use self::weights::Weights;
 use super::Objective;
 use super::part::{engine_of, stratified_sample};
 use crate::Result;
 use crate::data::Row;
-use crate::limits::{bytes_to_search, ensure_room};
-use crate::neighbors::Engine;
 use crate::rng::Rng;
 use crate::select::size::auto_or;
-use crate::select::{Needs, Outcome, Quota, Reason, Selector, Size, Task, fixed_rows};
+use crate::select::{Outcome, PartJob, Quota, Reason, Selector, Size, Store, Task, fixed_rows};
 
 /// How often a cheap search leaves a local optimum, by growing its subset and shrinking it again.
 pub(super) const SHAKES: usize = 4;
@@ -95,21 +93,27 @@ impl BudgetSelector {
         if quota.fewest() == n {
             return Ok(Outcome::keeping(n, task.rows(), Reason::Redundant));
         }
-        let whole = task.engine()?;
+        let store = task.store()?;
         let row_weights = task.relative_weights();
         let mut rows = sample(task, &quota, row_weights.as_deref(), &mut rng);
-        let duplicates = DuplicateFilter::new(whole, &rows, task.keep(), row_weights.as_deref());
+        let duplicates = DuplicateFilter::new(
+            labels,
+            store.duplicates()?,
+            &rows,
+            task.keep(),
+            row_weights.as_deref(),
+        );
         rows.extend(task.rows().iter().filter(|&&row| duplicates.is_fixed(row)));
         rows.sort_unstable();
         rows.dedup();
         let (n_sampled, fixed) = (rows.len(), fixed_rows(None, task)?);
         let weights = Weights::new(self.objective, labels, &rows, row_weights.as_deref());
 
-        let mut outcome = Outcome::keeping(n, &[], Reason::Unsampled);
-        let (mut scores, mut agreement) = (vec![f64::NAN; n], 0.0);
         let stays = |&row: &Row| task.keep().is_some_and(|keep| keep[row as usize]);
         let mut members: Vec<Row> = task.rows().iter().copied().filter(stays).collect();
-        for (rows, quota) in regions(whole, rows, quota.beyond(&fixed)) {
+        let (regions, mut jobs) = (regions(store, rows, quota.beyond(&fixed))?, Vec::new());
+        let is_whole = regions.len() == 1;
+        for (rows, quota) in regions {
             let quota = duplicates.trim(&quota, &rows);
             let places = |test: &dyn Fn(Row) -> bool| -> Vec<Row> {
                 (0..rows.len() as Row)
@@ -124,23 +128,33 @@ impl BudgetSelector {
                 members.extend(rows);
                 continue;
             }
-            let part = (rows.len() < n)
-                .then(|| engine_of(task, &rows))
-                .transpose()?;
-            let engine = part.as_ref().unwrap_or(whole);
-            ensure_room("the search for a subset", working_memory(engine))?;
             let classes = labels.by_class(&rows);
             let present = || (0..classes.len()).filter(|&class| !classes[class].is_empty());
             let quota = Quota {
                 least: present().map(|class| quota.least[class]).collect(),
                 ..quota
             };
-            let weights = weights.restrict(present(), &rows);
-            let mut problem = Problem::new(engine, quota, candidates, weights, &mut rng)?;
-            problem.fixed = places(&|row| duplicates.is_fixed(row));
-            let best = self.solve(&mut problem, row_weights.is_some(), shakes, &mut rng)?;
+            let search = RegionSearch {
+                objective: self.objective,
+                quota,
+                candidates,
+                fixed: places(&|row| duplicates.is_fixed(row)),
+                weights: weights.restrict(present(), &rows),
+                shakes,
+                // With a stream of its own, a region need not wait for those before it.
+                rng: if is_whole {
+                    rng.clone()
+                } else {
+                    Rng::new(rng.next_u64())
+                },
+            };
+            jobs.push((rows, search));
+        }
 
-            for (&row, opinion) in rows.iter().zip(&problem.opinions) {
+        let mut outcome = Outcome::keeping(n, &[], Reason::Unsampled);
+        let (mut scores, mut agreement) = (vec![f64::NAN; n], 0.0);
+        for (rows, best) in search_regions(task, jobs)? {
+            for (&row, opinion) in rows.iter().zip(&best.opinions) {
                 scores[row as usize] = opinion.probability;
                 outcome.reasons[row as usize] = if opinion.agrees {
                     Reason::Redundant
@@ -150,31 +164,34 @@ impl BudgetSelector {
             }
             members.extend(best.members.iter().map(|&at| rows[at as usize]));
             let share = rows.len() as f64 / n_sampled as f64;
-            agreement += share * (best.value as f64 / problem.values.best().max(1) as f64);
+            agreement += share * best.agreement;
         }
         duplicates.fill(&mut members, &quota);
         outcome.mark(&members, Reason::Selected);
         outcome.scores = Some(scores);
         Ok(outcome.with_detail("agreement", agreement))
     }
+}
 
-    fn solve(
-        &self,
-        problem: &mut Problem<'_>,
-        is_weighted: bool,
-        shakes: usize,
-        rng: &mut Rng,
-    ) -> Result<Found> {
-        if self.objective == Objective::Balanced {
-            problem.weigh_by_belief();
+/// One at a time in this process, which bounds the memory, and side by side on a cluster.
+fn search_regions(
+    task: &Task<'_>,
+    jobs: Vec<(Vec<Row>, RegionSearch)>,
+) -> Result<Vec<(Vec<Row>, Searched)>> {
+    match task.store()? {
+        Store::Remote(remote) => {
+            let found = remote.run_parts(&jobs)?;
+            Ok(jobs.into_iter().map(|(rows, _)| rows).zip(found).collect())
         }
-        let mut schedule = Schedule::new(problem, rng);
-        let found = schedule.search(problem, shakes, rng)?;
-        // Weights say what each class is worth, and restoring recall would undo that.
-        if self.objective == Objective::Auto && !is_weighted {
-            return schedule.restore_recall(problem, found, rng);
+        Store::Local(whole) => {
+            let search = |(rows, job): (Vec<Row>, RegionSearch)| {
+                let part = (rows.len() < task.n_rows())
+                    .then(|| engine_of(task, &rows))
+                    .transpose()?;
+                Ok((rows, job.run(part.as_ref().unwrap_or(whole))?))
+            };
+            jobs.into_iter().map(search).collect()
         }
-        Ok(found)
     }
 }
 
@@ -190,19 +207,9 @@ fn sample(task: &Task<'_>, quota: &Quota, weights: Option<&[f64]>, rng: &mut Rng
     stratified_sample(task.labels(), &rows, share, least, rng)
 }
 
-/// About the most bytes that the search of a region takes. The links dominate, and they are capped.
-fn working_memory(engine: &Engine) -> usize {
-    let n_rows = engine.points().len();
-    (60_000 * n_rows).min(60_000_000) + bytes_to_search(n_rows, engine.points().n_bytes())
-}
-
 impl Selector for BudgetSelector {
     fn check(&self) -> Result<()> {
         self.size.as_ref().map_or(Ok(()), Size::check)
-    }
-
-    fn needs(&self) -> Needs {
-        Needs::ENGINE
     }
 
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {

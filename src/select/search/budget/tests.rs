@@ -2,8 +2,10 @@ use ndarray::Array2;
 
 use super::cover::Cover;
 use super::effort::{DEPTH, Effort};
+use super::problem::Problem;
 use super::reach::Reach;
-use super::{Problem, Quota, Rng, Row, SHAKES, Schedule, scan, shortlist};
+use super::schedule::Schedule;
+use super::{Quota, Rng, Row, SHAKES, scan, shortlist};
 use crate::data::Labels;
 use crate::distance::Points;
 use crate::model::teacher::Probe;

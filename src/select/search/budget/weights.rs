@@ -1,11 +1,13 @@
 //! What a correct answer is worth, by its class and by the rows around it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Class, Labels, Row};
 use crate::model::teacher::Neighborhoods;
 use crate::select::search::Objective;
 
 /// A row's weight is that of its class, times its own factor.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Weights {
     pub by_class: Vec<f64>,
     /// The mean over the sampled rows of a class is 1. `None` if all are 1.
