@@ -152,10 +152,13 @@ class BareSelector(Fitted):
             `reason`; `representative`, the position of the nearest kept row of the same class, or
             -1; and `score`, the method's own, or NaN.
         """
-        repeats = hasattr(self, "seed_") and not isinstance(self.random_state, Integral)
-        seed = self.seed_ if repeats else self._draw_seed()
+        seed = self._seed_to_explain()
         fitted = self._fit(X, y, seed, groups=groups, sample_weight=sample_weight, keep=keep)
         return self._explanation(X, *fitted)
+
+    def _seed_to_explain(self) -> int:
+        repeats = hasattr(self, "seed_") and not isinstance(self.random_state, Integral)
+        return self.seed_ if repeats else self._draw_seed()
 
     def _explanation(self, X: Any, training: Training, selection: _core.Selection) -> Any:
         representatives = training.representatives(selection)
@@ -167,18 +170,23 @@ class BareSelector(Fitted):
         check_target(target)
         return None if target is None or (target == "auto" and self._needs().classes) else target
 
+    def _read_target(self, y: Any, n_rows: int) -> Labels:
+        """`n_rows` matters only if there is no target."""
+        target = self._target_option()
+        if y is None and target == "auto":
+            return Labels.none(n_rows)
+        return read_labels(y, self.unlabelled, target)
+
     def _fit(
         self, X: Any, y: Any, seed: int, *, weighted: bool = False, **row_arguments: Any
     ) -> tuple[Training, _core.Selection]:
-        options, target = Options.of(self), self._target_option()
-        has_no_target = y is None and target == "auto"
-        labels = Labels.none(0) if has_no_target else read_labels(y, options.unlabelled, target)
+        options, labels = Options.of(self), self._read_target(y, 0)
         method = self._method(labels, seed)  # first, so that a wrong setting costs no time
         if self._uses_distance:
             features = read_features(X, options, self._text_use())
         else:
             features = read_contents(X, options)
-        if has_no_target:
+        if y is None:
             labels = Labels.none(features.values.shape[0])
         data = with_inferred_labels(Dataset(features, labels, options, **row_arguments))
         training = Training(data, check_scale=self._checks_scale)
@@ -191,11 +199,16 @@ class BareSelector(Fitted):
         """Fit for a weighted subset. The weights are those of `sample_indices_`."""
         given = {"groups": groups, "sample_weight": sample_weight, "keep": keep}
         training, selection = self._fit(X, y, self._draw_seed(), weighted=True, **given)
+        return self._subset_weights(training, selection, sample_weight), training, selection
+
+    def _subset_weights(
+        self, training: Training, selection: _core.Selection, sample_weight: Any = None
+    ) -> NDArray[np.float64]:
         # An unlabelled row that is kept stands for itself alone.
         own = np.ones(training.labels.n_rows) if sample_weight is None else sample_weight
         weights = read_weights(own, Labels.none(training.labels.n_rows)).copy()
         weights[training.kept(selection)] = selection.weights()
-        return weights[self.sample_indices_], training, selection
+        return weights[self.sample_indices_]
 
     def _select(
         self, training: Training, method: _core.Method, seed: int, *, weighted: bool = False

@@ -35,7 +35,7 @@ def read_features(X: Any, options: Options, use: TextUse = TextUse.NONE) -> Feat
         require_dense(features)
         return features
     columns = features.columns
-    text = _free_text(X, columns, use)
+    text = text_columns(X, use.candidates(columns))
     left_out = text & columns.identifiers
     if use is TextUse.COMPARED and left_out.any():
         features = with_text(X, columns, left_out, use)
@@ -48,12 +48,6 @@ def read_features(X: Any, options: Options, use: TextUse = TextUse.NONE) -> Feat
     return features
 
 
-def _free_text(X: Any, columns: Columns, use: TextUse) -> Mask:
-    """The text that `use` compares. Where nothing else is measured, repeated text counts too."""
-    among = (columns.identifiers & use.compares) | (columns.nominal & (use is TextUse.COMPARED))
-    return text_columns(X, among)
-
-
 def read_two_tables(
     X: Any, other: Any, name: str, options: Options, use: TextUse = TextUse.NONE
 ) -> tuple[FeatureMatrix, FeatureMatrix]:
@@ -61,13 +55,14 @@ def read_two_tables(
     features = _read(X, options, find_identifiers=not options.is_precomputed)
     columns, frame = features.columns, as_frame(other)
     if columns.names is not None and frame is not None:
-        _require_same_names(list(columns.names), list(frame.names), name)
+        require_same_names(list(columns.names), list(frame.names), name)
     others = read_queries(other, columns, "X", name)
     has_weight = columns.in_use() | columns.identifiers  # unless the caller gave it 0
     if columns.names is not None and frame is not None and not options.is_precomputed:
         found = identifier_columns(other, options.feature_weights)
         columns = columns.without(columns.identifiers | found)
-    text = _free_text(X, columns, use) | _free_text(other, columns, use)
+    among = use.candidates(columns)
+    text = text_columns(X, among) | text_columns(other, among)
     if (left_out := text & columns.identifiers & has_weight).any():
         features = with_text(X, columns, left_out, use)
         columns = features.columns
@@ -80,7 +75,7 @@ def read_two_tables(
     return features, others
 
 
-def _require_same_names(ours: list[Hashable], theirs: list[Hashable], name: str) -> None:
+def require_same_names(ours: list[Hashable], theirs: list[Hashable], name: str) -> None:
     if ours == theirs:
         return
     message = f"X and {name} must have the same columns, in the same order."

@@ -75,9 +75,12 @@ class Training:
 
     def representatives(self, selection: _core.Selection) -> NDArray[np.intp]:
         """For each labelled row, the nearest kept row of its class, or -1."""
-        with reporting(self.options.progress) as report:
-            found = self._core.representatives(selection, report)
+        found = self._representatives(selection)
         return np.where(found < 0, -1, self.labels.callers_rows(found))
+
+    def _representatives(self, selection: _core.Selection) -> NDArray[np.intp]:
+        with reporting(self.options.progress) as report:
+            return self._core.representatives(selection, report)
 
     def in_working_order(
         self, rows: NDArray[np.intp] | None

@@ -1,5 +1,7 @@
 """Rows that repeat another, within one table or between two."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from isel_rs._execution import Progress, new_context, reporting
 from isel_rs._explain import table_like
 from isel_rs._options import Options
 from isel_rs._reading import read_features, read_two_tables
-from isel_rs._tables import FeatureMatrix, read_labels
+from isel_rs._tables import Columns, FeatureMatrix, read_labels
 from isel_rs._tables.free_text import text_use
 
 
@@ -68,32 +70,57 @@ def find_duplicates(
     >>> found["duplicate_of"].tolist(), found["conflict"].tolist()
     ([-1, -1, 0, 1], [False, False, True, False])
     """
-    if against_y is not None and (against is None or y is None):
-        raise ValueError(f"against_y needs {'against' if against is None else 'y'} as well.")
+    check_targets(y, against, against_y)
     options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
     others, use = None, text_use(metric, [threshold])
     if against is None:
         features = read_features(X, options, use)
     else:
         features, others = read_two_tables(X, against, "against", options, use)
-    codes = _shared_codes(features, y, others, against_y)
-    distance = distance_options(features, options)
+    codes = shared_codes(features, y, others, against_y)
     with naming_places("X", features.columns):
         table, other_table, n_others = core_table(features), None, 0
     if others is not None:
         with naming_places("against", features.columns):
             other_table, n_others = core_table(others), others.values.shape[0]
-        if distance["scale"] == "auto":  # dates may vary in the other table alone
-            distance = distance_options(others, options)
-    settings = to_json({"threshold": threshold}), to_json(distance)
+    settings = (
+        to_json({"threshold": threshold}),
+        to_json(shared_distance(features, others, options)),
+    )
+    with naming_tables(features.columns, n_others), reporting(progress) as report:
+        context = new_context(n_jobs)
+        found = _core.find_duplicates(table, other_table, codes, *settings, context, report)
+    return repeat_table(X, found)
+
+
+def check_targets(y: Any, against: Any, against_y: Any) -> None:
+    if against_y is not None and (against is None or y is None):
+        raise ValueError(f"against_y needs {'against' if against is None else 'y'} as well.")
+
+
+def shared_distance(
+    features: FeatureMatrix, others: FeatureMatrix | None, options: Options
+) -> dict[str, Any]:
+    """The core's `DistanceOptions` for X and any other table."""
+    distance = distance_options(features, options)
+    if others is not None and distance["scale"] == "auto":  # dates may vary in the other alone
+        return distance_options(others, options)
+    return distance
+
+
+def repeat_table(X: Any, found: tuple[Any, Any, Any]) -> Any:
+    """What the core found, as a table like X."""
+    return table_like(X, dict(zip(("duplicate_of", "distance", "conflict"), found, strict=True)))
+
+
+@contextmanager
+def naming_tables(columns: Columns, n_others: int) -> Iterator[None]:
+    """Restate the core's errors in terms of X and the other table."""
     try:
-        with reporting(progress) as report:
-            context = new_context(n_jobs)
-            found = _core.find_duplicates(table, other_table, codes, *settings, context, report)
+        yield
     except _core.PlacedError as error:
         name = _locate(error, n_others)
-        raise place_error(error, name, features.columns, None, None) from None
-    return table_like(X, dict(zip(("duplicate_of", "distance", "conflict"), found, strict=True)))
+        raise place_error(error, name, columns, None, None) from None
 
 
 def _locate(error: _core.PlacedError, n_others: int) -> str:
@@ -107,7 +134,7 @@ def _locate(error: _core.PlacedError, n_others: int) -> str:
     return "X"
 
 
-def _shared_codes(
+def shared_codes(
     features: FeatureMatrix, y: Any, others: FeatureMatrix | None, against_y: Any
 ) -> NDArray[np.int64] | None:
     """A code for the label of each row of the other table and then of X, or -1 if it has none."""

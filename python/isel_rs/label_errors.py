@@ -10,7 +10,7 @@ from isel_rs._explain import for_all_rows, table_like
 from isel_rs._messages import warn_of_overlap
 from isel_rs._options import Options, is_word
 from isel_rs._reading import read_features
-from isel_rs._tables import read_labels
+from isel_rs._tables import Labels, read_labels
 from isel_rs._training import Training
 
 
@@ -51,10 +51,7 @@ def find_label_errors(
     >>> int(found["score"].argmax()), int(found["suggested"][0])
     (0, 0)
     """
-    if is_word(unlabelled, "infer"):
-        raise ValueError('An inferred label cannot be wrong or right. Pass unlabelled="keep".')
-    if not isinstance(learn_distance, bool | np.bool_):
-        raise ValueError(f"learn_distance must be True or False; got {learn_distance!r}.")
+    check_settings(learn_distance, unlabelled)
     distance = metric, scale, categorical_features, feature_weights
     options = Options(*distance, n_jobs, progress, row_order, unlabelled)
     labels, seed = read_labels(y, unlabelled), draw_seed(random_state)
@@ -62,6 +59,18 @@ def find_label_errors(
     training = Training(data, check_scale=not learn_distance)
     del data  # a converted copy of X is freed before the core's work begins
     found = training.prepare().label_errors(seed, learn_distance=bool(learn_distance))
+    return verdict_table(X, labels, found)
+
+
+def check_settings(learn_distance: Any, unlabelled: Any) -> None:
+    if is_word(unlabelled, "infer"):
+        raise ValueError('An inferred label cannot be wrong or right. Pass unlabelled="keep".')
+    if not isinstance(learn_distance, bool | np.bool_):
+        raise ValueError(f"learn_distance must be True or False; got {learn_distance!r}.")
+
+
+def verdict_table(X: Any, labels: Labels, found: tuple[Any, Any, Any, Any, bool]) -> Any:
+    """What `Training.label_errors` found, as a table like X."""
     scores, codes, flagged, doubtful, overlaps = found
     if overlaps:
         warn_of_overlap()

@@ -9,7 +9,6 @@ import os
 import signal
 import time
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
 
 import dask
@@ -34,6 +33,7 @@ from isel_rs.dask._cluster import Cluster
 from isel_rs.dask._partitions import Partitions
 from isel_rs.dask._reading import read_blocks
 from support.arrow import assert_folder_comes_back, labelled_tables
+from support.cluster import partitioned, started
 
 pytestmark = pytest.mark.xdist_group("dask")
 
@@ -43,21 +43,7 @@ CUTS = [0, 0, 7, 150, 150, N]
 
 @pytest.fixture(scope="module")
 def client():
-    with (
-        # This long after a worker dies, a LocalCluster gives it up for good if it is not there. By
-        # default that is 15 s after one test kills it, which may be just as another restarts it.
-        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            memory_limit=None,
-            silence_logs=60,
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
+    with started() as client:
         yield client
 
 
@@ -88,9 +74,7 @@ def numbers():
 
 def spread(table, cuts=CUTS):
     """Uneven partitions, some of them empty."""
-    parts = [dask.delayed(table.iloc[a:b]) for a, b in pairwise(cuts)]
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed(parts, table.iloc[:0], verify_meta=False)
+    return partitioned(table, cuts)
 
 
 def assert_same_rows(selector, X, y, X_spread, y_spread, **options):
@@ -118,7 +102,8 @@ def is_idle(client):
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_keeps_the_rows_of_one_machine(client, mixed, name):
     X, y = mixed
-    assert_same_rows(isel.selectors()[name](), X, y, spread(X), y, block_rows=90)
+    settings = {"size": 0.2} if name == "CoresetSelector" else {}  # "auto" keeps all of so few
+    assert_same_rows(isel.selectors()[name](**settings), X, y, spread(X), y, block_rows=90)
 
 
 def test_the_methods_that_make_only_queries_are_offered():
@@ -287,7 +272,6 @@ def test_giving_up_a_fetch_logs_no_error(client, caplog):
         (isel.Chain(["ENN", "DROP3"]), "'DROP3'.* cannot run on a cluster with these settings"),
         (isel.NearMiss(version=2), r"NearMiss\(version=2\) cannot run on a cluster"),
         (isel.ENN(metric="precomputed"), "precomputed"),
-        (isel.ENN(feature_weights="select"), "on a sample"),
         (isel.ENN(unlabelled="infer"), "infer.* on a cluster"),
         (isel.ENN(n_neighbors=0), "n_neighbors"),
     ],
@@ -402,7 +386,7 @@ def test_any_folder_gives_back_its_own_rows(client, drawn):
 
 def test_an_uneven_folder_is_read_as_on_one_machine(client, numbers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("isel_rs.cli.cluster._PARTITION_BYTES", 1000)
+    monkeypatch.setattr("isel_rs.cli.spread._PARTITION_BYTES", 1000)
     X = numbers[0]
     y = [None if row < 30 else "ab"[label] for row, label in enumerate(numbers[1])]
     table = pa.table({"v": list(X[:, :2]), "y": y})
@@ -441,9 +425,3 @@ def test_the_command_takes_a_file_or_a_folder(client, mixed, tmp_path, monkeypat
         assert main([*on_cluster, "parts", "-o", output]) == 1
         assert message in capsys.readouterr().err
     assert sorted(os.listdir()) == ["data.csv", "here.csv", "kept", "parts", "there.csv"]
-
-
-@pytest.mark.parametrize("y", [None, np.linspace(0, 1, N)])
-def test_rows_without_classes_are_refused(client, y):
-    with pytest.raises(ValueError, match="On a cluster, RandomSelector needs classes"):
-        fit_resample(isel.RandomSelector(), da.ones((N, 2)), y)

@@ -34,6 +34,12 @@ class TextUse(Enum):
     def compares(self) -> bool:
         return self in (TextUse.COMPARED, TextUse.SHARED)
 
+    def candidates(self, columns: Columns) -> Mask:
+        """The columns to compare if they are text. Where nothing else is measured, text that
+        repeats counts too."""
+        repeated = columns.nominal & (self is TextUse.COMPARED)
+        return repeated | (columns.identifiers & self.compares)
+
 
 def text_use(metric: Any, thresholds: Sequence[Any], *, is_shared: bool = False) -> TextUse:
     """`thresholds` are those of every search for duplicates that is made in one distance."""

@@ -7,6 +7,7 @@ number and a measurement that the table is sorted by rise alike.
 import math
 import re
 from collections.abc import Hashable, Sequence
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,10 @@ _BLANK_HEADERS = {"column_1": "column_2", "_c0": "_c1", "...1": "...2"}
 # Chinese, Japanese and Thai put no spaces between words. A code has fewer such letters than this.
 _NON_LATIN_LETTER = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
 _LEAST_NON_LATIN_LETTERS = 5
+
+# No rule that judges text counts words beyond this.
+_MOST_COUNTED_WORDS = 5
+_LONGEST_UNABRIDGED = 32
 
 # Pairs of values within this many typical gaps show how dense the values are.
 _WINDOW_GAPS = 8
@@ -104,6 +109,16 @@ def _is_text(value: Any, least_words: int) -> bool:
     if len(value.split(maxsplit=least_words)) >= least_words:
         return True
     return not value.isascii() and len(_NON_LATIN_LETTER.findall(value)) >= _LEAST_NON_LATIN_LETTERS
+
+
+def abridged(text: str) -> str:
+    """A short stand-in that is as distinct as the text, and is judged as it would be."""
+    if len(text) <= _LONGEST_UNABRIDGED:
+        return text
+    digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    letters = [] if text.isascii() else _NON_LATIN_LETTER.findall(text)
+    n_words = len(text.split(maxsplit=_MOST_COUNTED_WORDS - 1))
+    return digest + "".join(letters[:_LEAST_NON_LATIN_LETTERS]) + " ." * (n_words - 1)
 
 
 def apart_from_a_grid(found: Mask, nominal: Mask, names: Sequence[Hashable] | None) -> Mask:

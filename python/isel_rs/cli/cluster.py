@@ -1,4 +1,4 @@
-"""`isel select --scheduler`: the same selection, on a Dask cluster."""
+"""`--scheduler`: the command's work, on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -6,48 +6,39 @@ import argparse
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from operator import itemgetter, methodcaller
-from pathlib import Path
 from typing import Any
 
-from isel_rs.dask import check_selector, fit_resample
+from isel_rs import dask as on_cluster
 
 # isort: split
 # Only now, so that a missing extra is reported by the import above.
 import dask
 import dask.dataframe as dd
 import distributed
-import pandas as pd
 
+from isel_rs import _core
 from isel_rs._selector import Selector
-from isel_rs.cli import summary
-from isel_rs.cli.console import say
-from isel_rs.cli.data import Contents, accept_target, naming_source, read_options
-from isel_rs.cli.output import FolderWriter, check_new_folder, write_all
-from isel_rs.cli.settings import adapt_to_data
-from isel_rs.dask._partitions import joined
-from isel_rs.io.parquet_folder import FolderSource, Part
-from isel_rs.io.source import Rows
+from isel_rs._training import Training
+from isel_rs.dask._audit import nearest_rows
+from isel_rs.dask._selection import running
 from isel_rs.io.suffixes import PARQUET, asked_for
 
 _CONNECT_SECONDS = 10
 _SENT_BYTES = 2**23
-_PARTITION_BYTES = 2**26
 
 
-def check(selector: Selector, args: argparse.Namespace) -> None:
-    """Refuse, before any work, what a cluster cannot do."""
-    check_selector(selector)
-    for flag in ("explain", "holdout", "keep", "weights"):
-        if getattr(args, flag) is not None:
-            raise ValueError(f"--{flag} cannot be used with --scheduler")
-    if args.no_target or args.target_type == "values":
-        raise ValueError("on a cluster, the rows need classes. Leave out --scheduler")
+def check(selector: Selector, args: argparse.Namespace, *, is_folder: bool) -> None:
+    """Refuse, before any work, a selection that a cluster cannot make."""
+    on_cluster.check_selector(selector)
+    if args.holdout is not None:
+        raise ValueError("--holdout cannot be used with --scheduler")
+    suffix, codec = asked_for(args.output)
+    if is_folder and (codec or suffix not in (None, *PARQUET)):
+        raise ValueError("on a cluster, a folder's rows go to a folder of Parquet files")
 
 
 @contextmanager
-def _connected(address: str) -> Iterator[Any]:
+def connected(address: str) -> Iterator[None]:
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except OSError:
@@ -56,51 +47,38 @@ def _connected(address: str) -> Iterator[Any]:
     with client, dask.config.set({"dataframe.convert-string": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            yield client
+            yield
         except distributed.KilledWorker as error:
             raise ValueError(f"workers keep dying, perhaps for lack of memory: {error}") from None
 
 
-def fit(selector: Selector, data: Contents, address: str) -> None:
-    """Fit to a table that was read here, and is sent to the workers."""
-    with _connected(address):
-        n_partitions = int(data.X.memory_usage().sum()) // _SENT_BYTES + 1
-        fit_resample(selector, dd.from_pandas(data.X, n_partitions, sort=False), data.y)
+def fit(selector: Selector, X: Any, y: Any, **wishes: Any) -> tuple[Training, _core.Selection]:
+    with running(selector, _as_dask(X), y, **wishes) as run:
+        return run.training, run.selection
 
 
-def select_folder(selector: Selector, args: argparse.Namespace) -> None:
-    """From one folder of Parquet files to another. Only the workers read and write rows."""
-    suffix, codec = asked_for(args.output)
-    if codec or suffix not in (None, *PARQUET):
-        raise ValueError("on a cluster, a folder's rows go to a folder of Parquet files")
-    check_new_folder(args.file, args.output)
-    with _connected(args.scheduler) as client:
-        with naming_source(args):
-            folder = FolderSource(args.file)
-            client.gather(client.map(Part.check_copy, folder.parts, pure=False))
-            X, y = _read(client, folder, args)
-            y, _ = accept_target(folder, y, args, takes_values=False)
-        data = Contents(folder, X, y)
-        adapt_to_data(selector, data, args)
-        say(summary.method_line(selector))
-        fit_resample(selector, X, y)
-        say(summary.outcome(selector, data))
-        del X, data  # which frees the workers' memory
-        fill = partial(_write, client, folder, selector.sample_indices_)
-        write_all({args.output: FolderWriter(fill)})
+def find_duplicates(X: Any, y: Any, against: Any = None, **options: Any) -> Any:
+    other = None if against is None else _as_dask(against)
+    return on_cluster.find_duplicates(_as_dask(X), y, other, **options)
 
 
-def _read(client: Any, folder: FolderSource, args: argparse.Namespace) -> tuple[Any, pd.Series]:
-    """The features, on the cluster, and the labels, here."""
-    split = methodcaller("split", args.target, read_options(args))
-    pairs = client.map(split, list(folder.divided(_PARTITION_BYTES)), pure=False)
-    features, labels = (client.map(itemgetter(side), pairs, pure=False) for side in (0, 1))
-    y = joined(client.gather(labels)).reset_index(drop=True)
-    meta = client.submit(pd.DataFrame.head, features[0], 0).result()
-    return dd.from_delayed(features, meta, verify_meta=False), y
+def find_label_errors(X: Any, y: Any, **options: Any) -> Any:
+    return on_cluster.find_label_errors(_as_dask(X), y, **options)
 
 
-def _write(client: Any, folder: FolderSource, rows: Rows, destination: Path) -> None:
-    folder.make_subfolders(destination)
-    parts, kept = zip(*folder.by_file(rows), strict=True)
-    client.gather(client.map(Part.copy, parts, kept, folder=destination, pure=False))
+def neighbors(
+    X: Any, y: Any, rows: list[int], k: int, **options: Any
+) -> list[list[tuple[int, float]]]:
+    """For each of a few rows, in any order, its nearest other rows and their distances."""
+    ascending = sorted(rows)
+    found = dict(zip(ascending, nearest_rows(_as_dask(X), y, ascending, k, **options), strict=True))
+    return [found[row] for row in rows]
+
+
+def _as_dask(X: Any) -> Any:
+    """A folder's rows are on the workers already. A file's were read here, and are sent to them."""
+    if hasattr(type(X), "to_dask"):
+        return X.to_dask()
+    if not hasattr(X, "columns"):
+        raise ValueError("--scheduler takes no sparse table. Use it without a cluster")
+    return dd.from_pandas(X, int(X.memory_usage().sum()) // _SENT_BYTES + 1, sort=False)

@@ -6,7 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ class Contents:
     """What was read from a source, as the arguments of `fit` and `compare`."""
 
     source: Source
-    #: A pandas data frame, or a sparse matrix.
+    #: A pandas data frame, a sparse matrix, or for a folder on a cluster a `SpreadFrame`.
     X: Any
     #: None with `--no-target`.
     y: pd.Series | None
@@ -49,6 +49,19 @@ class Contents:
     def measured(self) -> Any:
         """The columns that say which rows are alike."""
         return self.X.drop(columns=self.text) if self.text else self.X
+
+
+def connection(args: argparse.Namespace) -> AbstractContextManager[None]:
+    """To the cluster of `--scheduler`, if that is given."""
+    if args.scheduler is None:
+        return nullcontext()
+    from isel_rs.cli.cluster import connected
+
+    return connected(args.scheduler)
+
+
+def is_folder(file: str | None) -> bool:
+    return file is not None and file != "-" and os.path.isdir(file)
 
 
 def read_data(
@@ -161,6 +174,10 @@ def open_source(args: argparse.Namespace, options: ReadOptions) -> Source:
         return source
     if args.file == "-":
         return parse_table(sys.stdin.buffer.read(), options)
+    if getattr(args, "scheduler", None) is not None and is_folder(args.file):
+        from isel_rs.cli.spread import SpreadFolder
+
+        return SpreadFolder(args.file)
     return open_table(args.file, options)
 
 
@@ -183,11 +200,14 @@ def _without_identifiers(
 
     if isinstance(feature_weights, list):
         return X, []  # every column has a weight, by its position
-    is_found = identifier_columns(X, feature_weights)
+    # A frame on a cluster has its own way to find both.
+    find_identifiers = getattr(type(X), "identifier_columns", identifier_columns)
+    find_text = getattr(type(X), "text_columns", text_columns)
+    is_found = find_identifiers(X, feature_weights)
     is_found &= ~X.columns.isin(list(feature_weights) if isinstance(feature_weights, dict) else [])
-    rest = X.loc[:, ~is_found] if is_found.any() else X
+    rest = X.drop(columns=X.columns[is_found]) if is_found.any() else X
     use = TextUse.NONE if text_rule is None else text_rule(source, rest)
-    is_text = text_columns(X, is_found & use.compares)
+    is_text = find_text(X, is_found & use.compares)
     found, text = X.columns[is_found & ~is_text], list(X.columns[is_text])
     if len(found) == X.shape[1]:
         return X, []  # the selector takes these as they are, or says why it cannot

@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Any, cast
 from isel_rs.cli import parser as values
 from isel_rs.cli.choice import check_needs, chosen_method, flag_for_knn
 from isel_rs.cli.console import say
-from isel_rs.cli.data import Contents, check_source, ignore_groups, naming_source, read_data
+from isel_rs.cli.data import (
+    Contents,
+    check_source,
+    connection,
+    ignore_groups,
+    is_folder,
+    naming_source,
+    read_data,
+)
 from isel_rs.cli.output import (
     STANDARD_STREAM,
     FolderWriter,
@@ -103,16 +111,18 @@ def run(args: argparse.Namespace) -> None:
     if args.scheduler is not None:
         from isel_rs.cli import cluster
 
-        cluster.check(_selector(args), args)
-        if _is_folder(args.file):
-            cluster.select_folder(_selector(args), args)
-            return
+        cluster.check(_selector(args), args, is_folder=is_folder(args.file))
     destinations = {"--output": args.output, "--explain": args.explain}
     if _writes_folder(args):
         check_new_folder(args.file, args.output)
         destinations["--output"] = os.path.normpath(args.output)
     check_destinations(args.file, destinations)
-    takes_values = args.scheduler is None and not selector._needs().classes
+    with connection(args):
+        _read_select_write(selector, args)
+
+
+def _read_select_write(selector: BareSelector, args: argparse.Namespace) -> None:
+    takes_values = not selector._needs().classes
     given, use = selector.feature_weights, selector._text_use()
     data = read_data(args, given, takes_values=takes_values, text_rule=lambda *_: use)
     output = _output(data.source, args)
@@ -135,13 +145,11 @@ def run(args: argparse.Namespace) -> None:
         say(holdout.report(cast("Selector", selector), data, *split, weighted=weights is not None))
 
 
-def _is_folder(file: str | None) -> bool:
-    return file is not None and file != STANDARD_STREAM and os.path.isdir(file)
-
-
 def _writes_folder(args: argparse.Namespace) -> bool:
-    """A folder's rows go to a folder, unless the output is named as a file."""
-    if not _is_folder(args.file) or is_stream(args.output):
+    """A folder's rows go to a folder, unless the output is named as a file on one machine."""
+    if is_folder(args.file) and args.scheduler is not None:
+        return True
+    if not is_folder(args.file) or is_stream(args.output):
         return False
     return args.output.endswith(("/", os.sep)) or not any(asked_for(args.output))
 
@@ -185,22 +193,16 @@ def _select(
     selector: BareSelector, data: Contents, args: argparse.Namespace
 ) -> tuple[Any, dict[str, Writer | FolderWriter]]:
     """Fit. Return the kept rows' weights or None, and the writers of any other outputs, by path."""
+    wishes: dict[str, Any] = {"weighted": args.weights is not None, "keep": data.keep}
     if args.scheduler is not None:
         from isel_rs.cli import cluster
 
-        if not hasattr(data.X, "columns"):
-            raise ValueError("--scheduler takes no sparse table. Select from it without a cluster")
-        cluster.fit(cast("Selector", selector), data, args.scheduler)
-        return None, {}
-    given = {"groups": data.groups if selector._needs().uses_groups else None, "keep": data.keep}
-    if args.weights is None:
-        weights, fitted = (
-            None,
-            selector._fit(data.X, data.y, selector._draw_seed(), weighted=False, **given),
-        )
+        wishes["explains"] = args.explain is not None
+        fitted = cluster.fit(cast("Selector", selector), data.X, data.y, **wishes)
     else:
-        weights, training, selection = selector._fit_weighted(data.X, data.y, **given)
-        fitted = training, selection
+        groups = data.groups if selector._needs().uses_groups else None
+        fitted = selector._fit(data.X, data.y, selector._draw_seed(), groups=groups, **wishes)
+    weights = None if args.weights is None else selector._subset_weights(*fitted)
     if args.explain is None:
         return weights, {}
     from isel_rs.cli.explain import write_explanation

@@ -5,6 +5,8 @@ import concurrent.futures
 import itertools
 import uuid
 from collections.abc import Callable, Iterable
+from contextlib import closing
+from numbers import Integral
 from typing import Any
 
 import distributed
@@ -49,8 +51,8 @@ class Cluster:
     Every value is a task's result, never scattered data, so Dask can compute a lost one again.
     """
 
-    def __init__(self, client: Any) -> None:
-        self.client = client
+    def __init__(self, client: Any, block_rows: int | None = None) -> None:
+        self.client, self._block_rows = client, block_rows
         self._run = uuid.uuid4().hex
         self._keys = itertools.count()
         self._futures: dict[int, Any] = {}
@@ -95,13 +97,14 @@ class Cluster:
         return results
 
     def enlist_workers(self) -> dict[str, int | None]:
-        """Plan for the workers there are now. Return their threads, and the least memory of one."""
+        """Plan for the workers there are now. Return the core's `Capacity`."""
         by_address = self.client.scheduler_info(n_workers=-1)["workers"]
         self._placement = Placement({at: worker["nthreads"] for at, worker in by_address.items()})
         workers = by_address.values()
         limits = [w["memory_limit"] // w["nthreads"] for w in workers if w["memory_limit"]]
         threads = sum(worker["nthreads"] for worker in workers)
-        return {"threads": max(threads, 1), "memory": min(limits, default=None)}
+        memory = min(limits, default=None)
+        return {"threads": max(threads, 1), "memory": memory, "block_rows": self._block_rows}
 
     def take(self, block: int, positions: NDArray[np.uint32]) -> int:
         return self.start("take", _take, block, positions)
@@ -134,3 +137,20 @@ class Cluster:
             self._fetches.pop(key).cancel()
         self._placement.forget(key)
         self._futures.pop(key).release()
+
+
+def opened(client: Any = None, block_rows: int | None = None) -> "closing[Cluster]":
+    """A `Cluster` for the length of a `with` block, by default on the current client."""
+    is_count = isinstance(block_rows, Integral) and not isinstance(block_rows, bool)
+    if block_rows is not None and not (is_count and block_rows > 0):
+        raise ValueError(f"block_rows must be None or a positive integer; got {block_rows!r}.")
+    return closing(Cluster(client or _current_client(), block_rows))
+
+
+def _current_client() -> Any:
+    try:
+        return distributed.Client.current()
+    except ValueError:
+        raise ValueError(
+            "There is no Dask client. Start one first, with dask.distributed.Client(address)."
+        ) from None

@@ -25,17 +25,17 @@ _KEEP_TOGETHER = (
 )
 
 
-def check_collection(X: Any) -> None:
+def check_collection(X: Any, name: str = "X") -> None:
     if not isinstance(X, da.Array | dd.DataFrame):
         raise TypeError(
-            f"X must be a Dask array or data frame, not {type(X).__name__}. For data in memory, "
-            "call the selector's own fit_resample."
+            f"{name} must be a Dask array or data frame, not {type(X).__name__}. For data in "
+            "memory, call the selector's own method, or the function in isel_rs."
         )
     if X.ndim != 2:
-        raise ValueError(f"X must have 2 dimensions (rows and columns), but it has {X.ndim}.")
+        raise ValueError(f"{name} must have 2 dimensions (rows and columns), but it has {X.ndim}.")
     if not isinstance(X._meta, np.ndarray | pd.DataFrame):
         raise TypeError(
-            f"The partitions of X must be NumPy arrays or pandas frames, not {type(X._meta)}."
+            f"The partitions of {name} must be NumPy arrays or pandas frames, not {type(X._meta)}."
         )
 
 
@@ -68,6 +68,27 @@ class Partitions:
         self._shares_index = False
         self._has_array = any(isinstance(each, da.Array) for each in (collection, y))
 
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def names(self) -> list[Any] | None:
+        """The names of a frame's columns."""
+        is_frame = isinstance(self._collection, dd.DataFrame)
+        return list(self._collection.columns) if is_frame else None
+
+    def filled(self) -> list[int]:
+        """The keys of the partitions that have rows."""
+        return [key for key, n in zip(self.keys, np.diff(self.starts), strict=True) if n]
+
+    def outline(self) -> Any:
+        """What a table with a line for each row is to be like: a frame's index, or else None."""
+        if not isinstance(self._collection, dd.DataFrame):
+            return None
+        cluster = self.cluster
+        first, *others = cluster.results(cluster.start("index", _index, k) for k in self.filled())
+        return pd.DataFrame(index=first.append(others))
+
     def split(self, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         """Ascending rows, as those of each partition."""
         return np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
@@ -75,6 +96,8 @@ class Partitions:
     def check_labels(self) -> None:
         """Refuse labels, one for each row, that may be in another order than the rows."""
         y, is_indexed = self.y, isinstance(self._collection, dd.DataFrame)
+        if y is None:
+            return
         if is_indexed and hasattr(y, "iloc"):
             cluster = self.cluster
             ours = cluster.results(cluster.start("index", _index_marks, key) for key in self.keys)
@@ -101,6 +124,18 @@ class Partitions:
                 "X and y do not come out of the same shuffle (such as set_index, sort_values or "
                 "merge), and a shuffle orders its rows differently each time, so a row could get "
                 "another's label. " + _KEEP_TOGETHER
+            )
+
+    def check_row_argument(self, name: str, value: Any) -> None:
+        """Refuse an argument that goes by the rows' positions, unless the caller can know those."""
+        if is_dask_collection(value):
+            raise TypeError(
+                f"{name} must be in memory, in the order of X's rows. Compute it first."
+            )
+        if value is not None and self._graph.shuffles and not self._is_sorted_by_index():
+            raise ValueError(
+                f"X comes out of a shuffle, so {name} could go to other rows than you mean. Call "
+                f"persist() on the frame, and take X, y and {name} from the result."
             )
 
     def check_repeatable(self) -> None:
@@ -138,6 +173,8 @@ class Partitions:
 
     def take_labels(self, rows: NDArray[np.intp]) -> Any:
         """The same rows of the labels, as a collection partitioned alike."""
+        if self.y is None:
+            return None
         y, groups = self.y if hasattr(self.y, "iloc") else np.asarray(self.y), self.split(rows)
         parts = [self.cluster.call("kept_labels", _same, take_rows(y, group)) for group in groups]
         return _collection(parts, groups, y, self._graph.divisions if self._shares_index else None)
@@ -194,6 +231,10 @@ def _names_rows(index: Any) -> bool:
 
 def _ascends(part: Any) -> bool:
     return bool(part.index.is_monotonic_increasing and part.index.is_unique)
+
+
+def _index(part: Any) -> Any:
+    return part.index
 
 
 def _index_marks(part: Any) -> tuple[int, bytes]:

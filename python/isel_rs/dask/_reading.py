@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from isel_rs._options import Options
-from isel_rs._reading import refuse_blind_distance, warn_of_identifiers
+from isel_rs._reading import refuse_blind_distance, require_same_names, warn_of_identifiers
 from isel_rs._tables import Columns, FeatureMatrix, read_queries, read_table
-from isel_rs._tables.column_options import given_weights
 from isel_rs._tables.columns import Mask
-from isel_rs._tables.containers import as_series
-from isel_rs._tables.identifiers import apart_from_a_grid, is_identifier, least_distinct_share
+from isel_rs._tables.features import SCREENED
+from isel_rs._tables.free_text import TextUse
 from isel_rs.dask._cluster import Block
+from isel_rs.dask._identifiers import counts_of, find_identifiers, find_text
 from isel_rs.dask._partitions import Partitions
 
 
@@ -26,7 +25,7 @@ class _Findings:
     columns: Columns
     has_values: Mask
     counts: NDArray[np.float64]
-    """For each column of a frame, its values and the distinct ones; NaN if any has a fraction."""
+    """For each column of a frame, its values and the distinct ones, if identifiers are sought."""
     is_block: bool
     """Whether the partition can serve as its own cells."""
 
@@ -41,8 +40,82 @@ class Blocks:
     shape: tuple[int, int]
 
 
-def read_blocks(partitions: Partitions, options: Options) -> FeatureMatrix:
+def read_blocks(
+    partitions: Partitions, options: Options, use: TextUse = TextUse.NONE
+) -> FeatureMatrix:
     """`read_features` for a Dask collection. The cells stay on the cluster, as `Blocks`."""
+    columns, identifiers, keys = _read_cells(partitions, options)
+    columns, text = _compared_columns([partitions], columns, identifiers, use)
+    if options.learns_weights and columns.identifiers.any():
+        # The core weighs every column that varies.
+        cluster, blank = partitions.cluster, columns.by_cell(columns.identifiers)
+        for number, key in keys.items():
+            keys[number] = cluster.start("cells", _blanked, key, blank)
+            cluster.release(key)
+    return _accepted(columns, text, use, [(partitions, keys)])[0]
+
+
+def read_two_tables(
+    partitions: Partitions, others: Partitions, options: Options, use: TextUse
+) -> list[FeatureMatrix]:
+    """The same for X and `against`, without the identifiers of either."""
+    columns, identifiers, keys = _read_cells(partitions, options)
+    if not len(others):
+        raise ValueError("against has no rows.")
+    if columns.names is not None and (names := others.names) is not None:
+        require_same_names(list(columns.names), names, "against")
+        identifiers |= identifier_columns(others, options)
+    columns, text = _compared_columns([partitions, others], columns, identifiers, use)
+    other_keys = {
+        number: others.cluster.start(
+            "cells", _read_as, others.keys[number], columns, "X", "against"
+        )
+        for number in np.flatnonzero(np.diff(others.starts)).tolist()
+    }
+    return _accepted(columns, text, use, [(partitions, keys), (others, other_keys)])
+
+
+def identifier_columns(partitions: Partitions, options: Options) -> Mask:
+    """The identifiers of a table whose cells are not wanted."""
+    _, identifiers, keys = _read_cells(partitions, options)
+    for key in keys.values():
+        partitions.cluster.release(key)
+    return identifiers
+
+
+def _compared_columns(
+    tables: list[Partitions], columns: Columns, identifiers: Mask, use: TextUse
+) -> tuple[Columns, Mask]:
+    """The columns without their identifiers, and the free text that `use` compares all the same."""
+    among = use.candidates(columns.without(identifiers))
+    text = np.any([find_text(table, columns.names, among) for table in tables], axis=0)
+    if use is TextUse.SHARED and text.any():
+        raise ValueError(
+            f"In X, {columns.describe(int(text.argmax()))} holds free text, which Deduplicator "
+            "compares and the other stages leave out. On a cluster, run Deduplicator by itself "
+            "first, or drop the column."
+        )
+    return columns.without(identifiers & ~text), text
+
+
+def _accepted(
+    columns: Columns, text: Mask, use: TextUse, tables: list[tuple[Partitions, dict[int, int]]]
+) -> list[FeatureMatrix]:
+    """The tables as feature matrices, unless nothing in them can be compared."""
+    cluster, width = tables[0][0].cluster, int(columns.starts()[-1])
+    blocks = [key for _, keys in tables for key in keys.values()]
+    # Each column is fetched only if all before it are constant or free text.
+    cells = (
+        np.concatenate(cluster.results(cluster.start("column", _cells, key, j) for key in blocks))
+        for j in range(width)
+    )
+    refuse_blind_distance(columns, cells, text)
+    warn_of_identifiers(columns, use)
+    return [FeatureMatrix(Blocks(each, keys, (len(each), width)), columns) for each, keys in tables]
+
+
+def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, Mask, dict[int, int]]:
+    """The columns, the identifiers among them, and the keys of the cells."""
     cluster, lengths = partitions.cluster, np.diff(partitions.starts)
     if not lengths.any():
         raise ValueError("X has no rows.")
@@ -58,27 +131,17 @@ def read_blocks(partitions: Partitions, options: Options) -> FeatureMatrix:
     columns, blocks = _agreed_columns(findings), {}
     for number, key in read.items():
         if findings[number].columns.vector_lengths != columns.vector_lengths:
-            blocks[number] = cluster.start("cells", _read_as, partitions.keys[number], columns)
+            blocks[number] = cluster.start(
+                "cells", _read_as, partitions.keys[number], columns, "the other partitions"
+            )
         elif findings[number].is_block:
             blocks[number] = cluster.share(partitions.keys[number])
         else:
             partition = cluster.future(partitions.keys[number])
             blocks[number] = cluster.start("cells", _block, key, partition)
         cluster.release(key)
-    columns = _without_identifiers(partitions, columns, found, options.feature_weights)
-    # Each column is fetched only if all before it are constant or free text.
-    refuse_blind_distance(
-        columns,
-        (
-            np.concatenate(
-                cluster.results(cluster.start("column", _cells, key, j) for key in blocks.values())
-            )
-            for j in range(columns.starts()[-1])
-        ),
-    )
-    warn_of_identifiers(columns)
-    shape = (int(lengths.sum()), int(columns.starts()[-1]))
-    return FeatureMatrix(Blocks(partitions, blocks, shape), columns)
+    counts = [each.counts for each in found]
+    return columns, find_identifiers(partitions, columns, counts, options.feature_weights), blocks
 
 
 def _read(partition: Any, number: int, options: Options) -> tuple[Block | None, _Findings]:
@@ -90,8 +153,9 @@ def _read(partition: Any, number: int, options: Options) -> tuple[Block | None, 
         place = f" (This is partition {number}, whose rows count from 0.)"
         raise type(error)(f"{error}{place if ' row ' in str(error) else ''}") from None
     cells, columns = features.values, features.columns
-    firsts = [] if columns.names is None else columns.starts()[:-1].tolist()
-    counts = np.array([_counts(cells[:, first]) for first in firsts])
+    is_searched = columns.names is not None and SCREENED not in getattr(partition, "attrs", ())
+    firsts = columns.starts()[:-1].tolist() if is_searched else []
+    counts = np.array([counts_of(cells[:, first]) for first in firsts])
     is_block = cells is partition
     has_values = columns.by_column(~np.isnan(cells).all(axis=0))
     findings = _Findings(columns, has_values, counts, is_block)
@@ -104,21 +168,13 @@ def _block(read: tuple[Block | None, _Findings], partition: Any) -> Any:
     return partition if read[0] is None else read[0]
 
 
-def _read_as(partition: Any, columns: Columns) -> Block:
-    """For a partition whose vectors are all missing, and which could not tell their length."""
-    return np.ascontiguousarray(read_queries(partition, columns, "the other partitions").values)
+def _read_as(partition: Any, columns: Columns, owner: str, name: str = "X") -> Block:
+    """For another table's partition, or one that has no vector to tell their length by."""
+    return np.ascontiguousarray(read_queries(partition, columns, owner, name).values)
 
 
-def _counts(cells: NDArray[np.float64]) -> tuple[float, float]:
-    """The numbers of values and of distinct ones, or NaN if any value has a fraction.
-
-    Category keys are whole numbers too. Beyond 2**53 floats merge integers, so all are counted.
-    """
-    present = cells[~np.isnan(cells)]
-    if (np.floor(present) != present).any():
-        return np.nan, np.nan
-    is_exact = np.abs(present).max(initial=0) <= 2**53
-    return len(present), len(np.unique(present) if is_exact else present)
+def _blanked(block: Block, cells: Mask) -> Block:
+    return np.where(cells, block.dtype.type(0), block)
 
 
 def _agreed_columns(findings: dict[int, _Findings]) -> Columns:
@@ -155,29 +211,5 @@ def _agreed_columns(findings: dict[int, _Findings]) -> Columns:
     return replace(columns, nominal=nominal[first], dates=dates[first], vector_lengths=vectors)
 
 
-def _without_identifiers(
-    partitions: Partitions, columns: Columns, findings: list[_Findings], feature_weights: Any
-) -> Columns:
-    """Leave out identifiers. Each candidate column is fetched whole, one at a time, and checked."""
-    names = columns.names
-    if names is None:
-        return columns
-    cluster, identifiers = partitions.cluster, np.zeros(len(columns), bool)
-    keys = [key for key, n in zip(partitions.keys, np.diff(partitions.starts), strict=True) if n]
-    n_values, most_distinct = np.sum([each.counts for each in findings], axis=0).T
-    is_weighted = given_weights(feature_weights, names, len(names))[1]
-    for j in np.flatnonzero(~is_weighted & ~columns.dates).tolist():
-        is_distinct = most_distinct[j] >= least_distinct_share(names, j) * n_values[j]
-        if is_distinct and n_values[j] and j not in (columns.vector_lengths or ()):
-            parts = cluster.results(cluster.start("column", _column, key, j) for key in keys)
-            column = as_series(pd.concat(parts))
-            identifiers[j] = column is not None and is_identifier(column, names, j)
-    return columns.without(apart_from_a_grid(identifiers, columns.nominal, names))
-
-
 def _cells(block: Block, position: int) -> Block:
     return block[:, position].copy()
-
-
-def _column(partition: Any, position: int) -> Any:
-    return partition.iloc[:, position].reset_index(drop=True)

@@ -1,24 +1,22 @@
 """The public functions: selecting on a cluster, and taking rows from a collection."""
 
-from contextlib import closing
-from numbers import Integral
-from typing import Any
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-import distributed
 import numpy as np
 from dask.base import is_dask_collection
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from isel_rs import _core
 from isel_rs._catalogue import CATALOGUE
-from isel_rs._dataset import Dataset
-from isel_rs._execution import thread_count
 from isel_rs._options import Options, is_word
 from isel_rs._selector import Selector
-from isel_rs._tables import Labels, read_labels
-from isel_rs.dask._cluster import Cluster
+from isel_rs.dask._cluster import opened
 from isel_rs.dask._partitions import Partitions, check_collection
-from isel_rs.dask._reading import read_blocks
-from isel_rs.dask._training import ClusterTraining
+from isel_rs.dask._source import check_metric
+from isel_rs.dask._training import ClusterTraining, read_dataset
 from isel_rs.methods import as_selector
 
 METHODS = tuple(name for name, entry in CATALOGUE.items() if not entry.needs.local_rows)
@@ -35,18 +33,56 @@ def check_selector(selector: Selector) -> None:
             else f"{selector!r} cannot run on a cluster with these settings, which need all rows "
             "in one process."
         )
-    if is_word(selector.metric, "precomputed"):
-        raise ValueError('metric="precomputed" cannot be used on a cluster: pass the features.')
+    check_metric(selector.metric)
     if is_word(selector.unlabelled, "infer"):
         raise ValueError(
             'unlabelled="infer" cannot be used on a cluster, since it needs all rows in one '
             'process. Use "keep" or "drop".'
         )
-    if is_word(selector.feature_weights, "select"):
-        raise ValueError(
-            'feature_weights="select" cannot be used on a cluster. Learn the weights on a sample, '
-            "and pass that selector's feature_weights_."
-        )
+
+
+class Run(NamedTuple):
+    """A finished selection, whose partitions are still on the cluster."""
+
+    selector: Selector
+    partitions: Partitions
+    training: ClusterTraining
+    selection: _core.Selection
+
+    def resampled(self) -> tuple[Any, Any]:
+        rows = self.selector.sample_indices_
+        return self.partitions.take(rows), self.partitions.take_labels(rows)
+
+
+@contextmanager
+def running(
+    selector: Selector | str,
+    X: Any,
+    y: Any,
+    client: Any = None,
+    block_rows: int | None = None,
+    *,
+    weighted: bool = False,
+    explains: bool = False,
+    **row_arguments: Any,
+) -> Iterator[Run]:
+    """Fit the selector, and release the cluster at the end of the `with` block."""
+    selector = as_selector(selector)
+    check_selector(selector)
+    check_collection(X)
+    if weighted and not selector._needs().gives_weights:
+        raise ValueError(f"{selector!r} gives no weights. CoresetSelector does.")
+    seed = selector._seed_to_explain() if explains else selector._draw_seed()
+    if not is_dask_collection(y):
+        selector._method(selector._read_target(y, 0), seed)  # a wrong setting costs no time
+    with opened(client, block_rows) as cluster:
+        partitions = Partitions(cluster, X, y)
+        labels = selector._read_target(partitions.y, len(partitions))
+        method, options = selector._method(labels, seed), Options.of(selector)
+        data = read_dataset(partitions, labels, options, selector._text_use(), **row_arguments)
+        training = ClusterTraining(data, check_scale=selector._checks_scale, explains=explains)
+        selection = selector._select(training, method, seed, weighted=weighted)
+        yield Run(selector, partitions, training, selection)
 
 
 def fit_resample(
@@ -54,10 +90,15 @@ def fit_resample(
     X: Any,
     y: Any = None,
     *,
+    sample_weight: Any = None,
+    keep: Any = None,
     client: Any = None,
     block_rows: int | None = None,
 ) -> tuple[Any, Any]:
     """Select on a Dask cluster exactly the rows that `selector.fit_resample` would.
+
+    Only `LabelCleaner` differs a little, past 50,000 distinct rows. No result depends on the
+    partitions or the workers.
 
     Parameters
     ----------
@@ -65,9 +106,12 @@ def fit_resample(
         One of `METHODS`. It is fitted, so `sample_indices_` holds the positions of the rows kept.
         Its `n_jobs` is the client's threads; a worker uses all of its own.
     X : Dask array or data frame
-    y : Dask collection, or labels in memory
-        One class for each row of X, in the same order. They are brought to the client. If X comes
-        out of a shuffle, such as `set_index` or `merge`, y must be a column of the same frame.
+    y : Dask collection, or a target in memory
+        One class for each row of X, in the same order; values or None if the selector takes them.
+        It is brought to the client. If X comes out of a shuffle, such as `set_index` or `merge`, y
+        must be a column of the same frame.
+    sample_weight, keep : in memory
+        As in `Selector.fit`.
     client : distributed.Client, default=the current one
     block_rows : int, default=chosen from the workers' memory
         About how many rows the workers handle at a time. It never changes the result.
@@ -77,39 +121,41 @@ def fit_resample(
     X, y : Dask collections
         The rows kept, untouched and in their order, with X and y partitioned alike.
     """
-    selector = as_selector(selector)
-    check_selector(selector)
-    check_collection(X)
-    is_count = isinstance(block_rows, Integral) and not isinstance(block_rows, bool)
-    if block_rows is not None and not (is_count and block_rows > 0):
-        raise ValueError(f"block_rows must be None or a positive integer; got {block_rows!r}.")
-    options, seed = Options.of(selector), selector._draw_seed()
-    if not is_dask_collection(y):
-        selector._method(_classes(selector, y), seed)  # a wrong setting costs no time
-    with closing(Cluster(client or _current_client())) as cluster:
-        partitions = Partitions(cluster, X, y)
-        labels = _classes(selector, partitions.y)
-        method = selector._method(labels, seed)
-        thread_count(options.n_jobs)  # a wrong one is refused before X is read
-        labels.check_length(int(partitions.starts[-1]))
-        partitions.check_labels()
-        data = Dataset(read_blocks(partitions, options), labels, options)
-        training = ClusterTraining(data, block_rows, check_scale=selector._checks_scale)
-        selector._select(training, method, seed)
-        rows = selector.sample_indices_
-        return partitions.take(rows), partitions.take_labels(rows)
+    with running(selector, X, y, client, block_rows, sample_weight=sample_weight, keep=keep) as run:
+        return run.resampled()
 
 
-def _classes(selector: Selector, y: Any) -> Labels:
-    target = selector._target_option()
-    labels = None if y is None and target else read_labels(y, selector.unlabelled, target)
-    if labels is None or not labels.has_classes:
-        raise ValueError(
-            f"On a cluster, {type(selector).__name__} needs classes, but y "
-            f"{'is None' if y is None else 'holds values'}. Select in one process, or use Dask's "
-            'own sampling. If y does hold classes, pass target="classes".'
-        )
-    return labels
+def fit(selector: Selector | str, X: Any, y: Any = None, **options: Any) -> Selector:
+    """As `fit_resample`, with its keywords, but return the fitted selector and take no rows."""
+    with running(selector, X, y, **_keywords(**options)) as run:
+        return run.selector
+
+
+def fit_resample_weighted(
+    selector: Selector | str, X: Any, y: Any = None, **options: Any
+) -> tuple[Any, Any, NDArray[np.float64]]:
+    """`selector.fit_resample_weighted` on a cluster, with the keywords of `fit_resample`.
+
+    X and y come back as Dask collections, and their rows' weights as a NumPy array.
+    """
+    with running(selector, X, y, weighted=True, **_keywords(**options)) as run:
+        given = options.get("sample_weight")
+        return *run.resampled(), run.selector._subset_weights(run.training, run.selection, given)
+
+
+def explain(selector: Selector | str, X: Any, y: Any = None, **options: Any) -> Any:
+    """`selector.explain` on a cluster, with the keywords of `fit_resample`.
+
+    The table is in memory: a pandas frame with X's index, or for an array a NumPy record array.
+    """
+    with running(selector, X, y, explains=True, **_keywords(**options)) as run:
+        return run.selector._explanation(run.partitions.outline(), run.training, run.selection)
+
+
+def _keywords(**options: Any) -> dict[str, Any]:
+    """Raise a TypeError for a keyword that `fit_resample` lacks."""
+    inspect.signature(fit_resample).bind_partial(**options)
+    return options
 
 
 def take_rows(collection: Any, rows: ArrayLike, *, client: Any = None) -> Any:
@@ -125,18 +171,9 @@ def take_rows(collection: Any, rows: ArrayLike, *, client: Any = None) -> Any:
         or (positions[1:] < positions[:-1]).any()
     ):
         raise ValueError("rows must be a list of positions, ascending.")
-    with closing(Cluster(client or _current_client())) as cluster:
+    with opened(client) as cluster:
         partitions = Partitions(cluster, collection)
         partitions.check_repeatable()
         if len(positions) and not 0 <= positions[0] <= positions[-1] < partitions.starts[-1]:
             raise ValueError(f"rows must lie between 0 and {partitions.starts[-1] - 1}.")
         return partitions.take(positions.astype(np.intp))
-
-
-def _current_client() -> Any:
-    try:
-        return distributed.Client.current()
-    except ValueError:
-        raise ValueError(
-            "There is no Dask client. Start one first, with dask.distributed.Client(address)."
-        ) from None

@@ -1,74 +1,68 @@
-"""Labelled rows on a cluster, on which one selector runs."""
+"""Labelled rows on a cluster, on which one call runs."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isel_rs import _core
-from isel_rs._bridge import core_table, naming_places, to_json
 from isel_rs._dataset import Dataset
-from isel_rs._execution import reporting
-from isel_rs._tables import Columns, FeatureMatrix
+from isel_rs._execution import reporting, thread_count
+from isel_rs._options import Options
+from isel_rs._tables import Labels
+from isel_rs._tables.free_text import TextUse
 from isel_rs._training import Training
-from isel_rs.dask._cluster import Block
-from isel_rs.dask._reading import Blocks
+from isel_rs.dask._partitions import Partitions
+from isel_rs.dask._reading import read_blocks
+from isel_rs.dask._source import checked_source, core_rows
 
-# Enough rows to tell whether one column carries nearly all of the distance.
-_SAMPLED_ROWS = 512
+
+def read_dataset(
+    partitions: Partitions,
+    labels: Labels,
+    options: Options,
+    use: TextUse = TextUse.NONE,
+    **row_arguments: Any,
+) -> Dataset:
+    """Read X, once all that could be refused without it has been checked."""
+    thread_count(options.n_jobs)
+    labels.check_length(len(partitions))
+    partitions.check_labels()
+    for name, value in row_arguments.items():
+        partitions.check_row_argument(name, value)
+    return Dataset(read_blocks(partitions, options, use), labels, options, **row_arguments)
 
 
 class ClusterTraining(Training):
-    """`Training` for a data set on a cluster. It offers only `select`, which also prepares it."""
+    """`Training` for a data set on a cluster. A call prepares the rows and uses them up, so only
+    one can be made. With `explains`, `select` also finds the representatives."""
 
-    def __init__(self, data: Dataset, block_rows: int | None, *, check_scale: bool) -> None:
+    def __init__(self, data: Dataset, *, check_scale: bool, explains: bool = False) -> None:
         self.columns, self.labels, self.options = data.features.columns, data.labels, data.options
-        cells: Blocks = data.features.values
-        labels, partitions = data.labels, cells.partitions
-        self._cluster = cluster = partitions.cluster
-
-        blocks, checks = [], []
-        rows_of = partitions.split(labels.callers_rows(np.arange(len(labels.codes))))
-        for number, key in cells.keys.items():
-            rows = rows_of[number]
-            if labels.labelled is not None:
-                positions = (rows - partitions.starts[number]).astype(np.uint32)
-                whole, key = key, cluster.take(key, positions)
-                cluster.release(whole)
-            blocks.append((key, len(rows)))
-            if len(rows):
-                n_sampled = -(-_SAMPLED_ROWS * len(rows) // len(labels.codes))
-                checks.append(cluster.start("check", _check, key, self.columns, rows, n_sampled))
-        extremes, samples = (
-            np.vstack(parts) for parts in zip(*cluster.results(checks), strict=True)
-        )
-
-        sample = FeatureMatrix(samples, self.columns) if check_scale else None
-        self._configure(FeatureMatrix(extremes, self.columns), sample)
-        self._setup = {
-            "source": {
-                "blocks": blocks,
-                "nominal": self.columns.by_cell(self.columns.nominal),
-                "vectors": self.columns.vectors(),
-            },
-            "options": self._settings,
-            "capacity": {**cluster.enlist_workers(), "block_rows": block_rows},
-        }
+        self._target, self._explains = data.core_target(), explains
+        source = checked_source(data.features, data.labels.labelled)
+        self._configure(source.extremes, source.sample if check_scale else None)
+        cluster = data.features.values.partitions.cluster
+        self._rows = core_rows(cluster, [source], self._settings, self.context)
 
     def select(self, method: _core.Method, *, weighted: bool = False) -> _core.Selection:
-        """Run a method. This uses up the blocks, so it can be called once."""
         with self._naming_places(), reporting(self.options.progress) as report:
-            selection, geometry = _core.select_on_cluster(
-                self._cluster, to_json(self._setup), self.labels.codes, method, self.context, report
-            )
+            found = self._rows.select(self._target, method, weighted, self._explains, report)
+        selection, self._nearest_kept, geometry = found
         self._record_geometry(geometry)
         return selection
 
+    def _representatives(self, selection: _core.Selection) -> NDArray[np.intp]:
+        assert self._nearest_kept is not None
+        return self._nearest_kept
 
-def _check(
-    cells: Block, columns: Columns, rows: NDArray[np.intp], n_sampled: int
-) -> tuple[Block, Block]:
-    """Check the block as the core would. Return each column's extremes, and a sample of rows."""
-    with naming_places("X", columns, rows):
-        core_table(FeatureMatrix(np.require(cells, None, "A"), columns))
-    # Only the last of the three is NaN where a single value is missing.
-    extremes = np.array([np.fmin.reduce(cells), np.fmax.reduce(cells), np.min(cells, axis=0)])
-    return extremes, cells[np.linspace(0, len(cells) - 1, min(n_sampled, len(cells)), dtype=int)]
+    def label_errors(self, seed: int, *, learn_distance: bool) -> tuple[Any, Any, Any, Any, bool]:
+        with self._naming_places(), reporting(self.options.progress) as report:
+            found, geometry = self._rows.label_errors(self._target, learn_distance, seed, report)
+        self._record_geometry(geometry)
+        return found
+
+    def kneighbors(self, rows: list[int], k: int) -> list[list[tuple[int, float]]]:
+        """For some ascending positions among the labelled rows, the nearest and their distances."""
+        with self._naming_places(), reporting(self.options.progress) as report:
+            return self._rows.kneighbors(self._target, rows, k, report)

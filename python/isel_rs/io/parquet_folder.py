@@ -159,14 +159,18 @@ class FolderSource(Source):
 
     def write_folder(self, rows: Rows, folder: Path, new: NewColumn | None = None) -> None:
         """As a folder with the same files, each with its own schema."""
-        self.make_subfolders(folder)
-        for part, kept in self.by_file(rows):
-            part.copy(kept, folder, self._open(part), new)
-            new = new and new._replace(values=new.values[len(kept) :])
+        for part, kept, own in self._copies(rows, folder, new):
+            part.copy(kept, folder, self._open(part), own)
 
-    def make_subfolders(self, folder: Path) -> None:
-        for part in self.parts:
+    def _copies(
+        self, rows: Rows, folder: Path, new: NewColumn | None
+    ) -> Iterator[tuple[Part, Rows, NewColumn | None]]:
+        """Each file with its rows and their new values, once its subfolder has been made."""
+        start = 0
+        for part, kept in self.by_file(rows):
             (folder / part.name).parent.mkdir(parents=True, exist_ok=True)
+            yield part, kept, new and new._replace(values=new.values[start : start + len(kept)])
+            start += len(kept)
 
     def by_file(self, rows: Rows) -> Iterator[tuple[Part, Rows]]:
         """Ascending rows, as those of each file."""
@@ -186,10 +190,13 @@ class FolderSource(Source):
                 run = np.flatnonzero(numbers == number).tolist()
                 n_rows = sum(groups[group].num_rows for group in run)
                 if n_rows:
-                    piece = copy.copy(self)
-                    piece.parts = [replace(part, groups=run, n_rows=n_rows)]
-                    piece._files, piece._is_piece = {}, True
-                    yield piece
+                    yield self._piece(replace(part, groups=run, n_rows=n_rows))
+
+    def _piece(self, part: Part) -> FolderSource:
+        """One part as a table with the folder's columns, which can go to a worker."""
+        piece = copy.copy(self)
+        piece.parts, piece._files, piece._is_piece = [part], {}, True
+        return piece
 
     def _last_column(self, left_out: set[str]) -> str:
         """Neither a partition key nor a column that some files lack is taken for the class."""

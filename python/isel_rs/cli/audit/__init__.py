@@ -9,7 +9,7 @@ from functools import partial
 
 from isel_rs.cli import parser as values
 from isel_rs.cli.console import say
-from isel_rs.cli.data import check_source
+from isel_rs.cli.data import check_source, connection
 from isel_rs.cli.output import (
     STANDARD_STREAM,
     Writer,
@@ -37,6 +37,7 @@ def add_parser(subparsers: values.Subparsers) -> None:
     )
     add("--report", metavar="FILE", help="an HTML page on which to review the worst findings")
     add("-o", "--output", metavar="FILE", help="every finding, as .csv or .parquet; - is stdout")
+    add("--scheduler", metavar="ADDRESS", help="audit on this Dask cluster")
     add_table_arguments(parser, needs_target=False, infers=False)
     add_search_arguments(parser)
     parser.set_defaults(run=run, keep=None, groups=None)
@@ -57,6 +58,11 @@ def run(args: argparse.Namespace) -> None:
     from isel_rs._messages import require
 
     require("isel_rs.io.files", "cli")
+    with connection(args):
+        _audit(args)
+
+
+def _audit(args: argparse.Namespace) -> None:
     from isel_rs._blocks import as_text
     from isel_rs.cli.audit.findings import examine
     from isel_rs.cli.audit.listing import listing

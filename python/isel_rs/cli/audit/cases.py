@@ -11,6 +11,7 @@ from isel_rs.cli.audit.summary import shortened
 from isel_rs.cli.audit.table import take
 from isel_rs.cli.console import count
 from isel_rs.index import NeighborIndex
+from isel_rs.io.source import Rows
 
 _MOST_SUSPECTS, _MOST_GROUPS = 40, 20
 _NEIGHBORS, _MOST_MEMBERS = 4, 4
@@ -34,25 +35,37 @@ class Sample(NamedTuple):
 
 
 def worst_suspects(audit: Audit, suspects: pd.DataFrame, y: pd.Series) -> Sample:
-    table, worst = audit.table, suspects.head(_MOST_SUSPECTS)
-    rows = table.labelled
-    index = NeighborIndex(take(table.measured, rows), y=take(y, rows), **audit.distance)
-    queries = getattr(table.measured, "iloc", table.measured)[worst.index.to_numpy()]
-    shown = []
-    for row, (score, suggested, flagged), distances, nearest in zip(
-        worst.index.tolist(),
-        worst[["score", "suggested", "flagged"]].itertuples(index=False),
-        *index.query(queries, _NEIGHBORS + 1),
+    worst, shown = suspects.head(_MOST_SUSPECTS), []
+    for (row, score, suggested, flagged), others in zip(
+        worst[["score", "suggested", "flagged"]].itertuples(),
+        _neighbors(audit, worst.index.to_numpy(), y),
         strict=True,
     ):
-        near = map(Member, rows[nearest].tolist(), distances.tolist())
-        others = [each for each in near if each.row != row][:_NEIGHBORS]
         caption = (
             f"Labelled “{shortened(y.iloc[row])}”, but {'likely' if flagged else 'perhaps'} "
             f"“{shortened(suggested)}” (score {score:.2f})"
         )
         shown.append(Finding(caption, [Member(row), *others]))
     return Sample(shown, len(suspects))
+
+
+def _neighbors(audit: Audit, suspects: Rows, y: pd.Series) -> list[list[Member]]:
+    """Each suspect's nearest labelled rows."""
+    rows = audit.table.labelled
+    X, y, places = take(audit.table.measured, rows), take(y, rows), rows.searchsorted(suspects)
+    if audit.is_on_cluster:
+        from isel_rs.cli import cluster
+
+        lists = cluster.neighbors(X, y, places.tolist(), _NEIGHBORS, **audit.distance)
+    else:
+        index = NeighborIndex(X, y=y, **audit.distance)
+        distances, nearest = index.query(getattr(X, "iloc", X)[places], _NEIGHBORS + 1)
+        pairs = zip(nearest.tolist(), distances.tolist(), strict=True)
+        lists = [list(zip(*pair, strict=True)) for pair in pairs]
+    return [
+        [Member(int(rows[at]), distance) for at, distance in near if at != place][:_NEIGHBORS]
+        for place, near in zip(places, lists, strict=True)
+    ]
 
 
 def worst_groups(found: pd.DataFrame, noun: str, other: str | None = None) -> Sample:

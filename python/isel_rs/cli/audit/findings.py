@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,7 @@ class Audit:
     leaks: pd.DataFrame | None
     #: Why the labels could not be judged, or only in part.
     caveats: list[str]
+    is_on_cluster: bool
 
     @property
     def has_findings(self) -> bool:
@@ -49,6 +51,12 @@ class Audit:
 
 
 def examine(table: AuditedTable, pair: Pair | None, args: argparse.Namespace) -> Audit:
+    find_repeats: Callable[..., Any] = find_duplicates
+    judge: Callable[..., Any] = find_label_errors
+    if is_on_cluster := args.scheduler is not None:
+        from isel_rs.cli import cluster
+
+        find_repeats, judge = cluster.find_duplicates, cluster.find_label_errors
     options: dict[str, Any] = {"metric": args.metric, "n_jobs": args.jobs}
     if args.scale is not None:
         options["scale"] = None if args.scale == "none" else args.scale
@@ -59,15 +67,16 @@ def examine(table: AuditedTable, pair: Pair | None, args: argparse.Namespace) ->
     y = None if labels is None else take(labels, rows)
     search = distance | {"threshold": args.threshold}
 
-    duplicates = _repeats(find_duplicates(take(table.X, rows), y, **search), rows)
+    duplicates = _repeats(find_repeats(take(table.X, rows), y, **search), rows)
     duplicates["duplicate_of"] = rows[duplicates["duplicate_of"]]
     leaks = None
     if pair is not None:
         against = {"against": pair.other.X, "against_y": other_labels}
-        leaks = _repeats(find_duplicates(take(pair.X, rows), y, **against, **search), rows)
-    suspects, caveats = _suspects(table, options)
+        leaks = _repeats(find_repeats(take(pair.X, rows), y, **against, **search), rows)
+    suspects, caveats = _suspects(table, judge, options)
     other = None if pair is None else pair.other
-    return Audit(table, other, distance, args.threshold, suspects, duplicates, leaks, caveats)
+    found = suspects, duplicates, leaks, caveats
+    return Audit(table, other, distance, args.threshold, *found, is_on_cluster)
 
 
 def _comparable(*targets: Any) -> list[pd.Series | None]:
@@ -88,7 +97,7 @@ def _repeats(found: Any, rows: Rows) -> pd.DataFrame:
 
 
 def _suspects(
-    table: AuditedTable, options: dict[str, Any]
+    table: AuditedTable, judge: Callable[..., Any], options: dict[str, Any]
 ) -> tuple[pd.DataFrame | None, list[str]]:
     if table.y is None or not table.has_classes:
         return None, []
@@ -100,7 +109,7 @@ def _suspects(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", OverlapWarning)
         try:
-            found = find_label_errors(take(X, rows), take(table.y, rows), **options)
+            found = judge(take(X, rows), take(table.y, rows), **options)
         except BlindDistanceError:  # text that repeats too often to have been left out
             return None, [_ONLY_TEXT]
     caveats = []

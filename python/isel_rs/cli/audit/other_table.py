@@ -6,8 +6,11 @@ Each file's types are found from its own cells, so the two may disagree about a 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +23,9 @@ from isel_rs.io.errors import ReadError
 from isel_rs.io.libsvm import LibsvmSource
 from isel_rs.io.options import ReadOptions
 from isel_rs.io.source import Kind, Source
+
+#: What to do to some columns. On a cluster it is done to each part of a frame.
+_Changes = dict[str, Callable[[pd.Series], pd.Series]]
 
 
 class Pair(NamedTuple):
@@ -64,7 +70,7 @@ def _sparse(table: AuditedTable, source: Source, options: ReadOptions) -> tuple[
 
 
 def _frames(table: AuditedTable, source: Source, options: ReadOptions) -> tuple[Any, Any]:
-    ours, names = table.X.copy(deep=False), list(table.X.columns)
+    ours, names = table.X, list(table.X.columns)
     for name in names if source.names else ():
         try:
             source.find(name)
@@ -77,29 +83,52 @@ def _frames(table: AuditedTable, source: Source, options: ReadOptions) -> tuple[
 
     def read(nominal: list[str]) -> pd.DataFrame:
         given = replace(options, use=names, ignore=(), nominal=nominal, numeric=numeric)
-        frame: pd.DataFrame = source.features(given)
-        return frame[[source.find(name) for name in names]].set_axis(names, axis=1)
+        frame = source.features(given)
+        return frame.pipe(partial(_renamed, [source.find(name) for name in names], names))
 
     # Reading words as `auto` forgives slips of spelling, as it did in the audited table.
-    words, theirs = [name for name in names if ours[name].dtype == "category"], None
+    words, theirs = [name for name in names if ours.dtypes[name] == "category"], None
     with suppress(ReadError):
         theirs = read([name for name in _named(table, options.nominal) if name in ours])
-    if theirs is None or any(theirs[name].dtype != "category" for name in words):
+    if theirs is None or any(theirs.dtypes[name] != "category" for name in words):
         theirs = read(words)
+    both: _Changes = {}
+    only_ours: _Changes = {}
     for name, mine, other in zip(names, ours.dtypes, theirs.dtypes, strict=True):
         if name in words:
-            ours[name], theirs[name] = (X[name].cat.rename_categories(str) for X in (ours, theirs))
+            both[name] = _spelled
         elif other == "category" and not ours[name].count():
-            ours[name] = pd.Series(index=ours.index, dtype=other)
+            only_ours[name] = partial(_blank, other)
         elif _holds(mine) != _holds(other) and ours[name].count() and theirs[name].count():
             raise ReadError(
                 f"column {name!r} holds {_holds(other)}, but {_holds(mine)} in {table.name}. "
                 "Name it in `nominal`, `numeric` or `ignore`"
             )
         elif {str(mine), str(other)} == {"float32", "float64"}:
-            ours[name], theirs[name] = (X[name].astype(np.float32) for X in (ours, theirs))
+            both[name] = methodcaller("astype", np.float32)
+    ours = ours.pipe(partial(_changed, both | only_ours))
+    theirs = theirs.pipe(partial(_changed, both))
     theirs.attrs = ours.attrs  # so that neither is searched for identifiers again
     return ours, theirs
+
+
+def _renamed(old: list[str], new: list[str], frame: pd.DataFrame) -> pd.DataFrame:
+    return frame[old].set_axis(new, axis=1)
+
+
+def _changed(changes: _Changes, frame: pd.DataFrame) -> pd.DataFrame:
+    frame = frame.copy(deep=False)
+    for name, change in changes.items():
+        frame[name] = change(frame[name])
+    return frame
+
+
+def _spelled(column: pd.Series) -> pd.Series:
+    return column.cat.rename_categories(str)
+
+
+def _blank(dtype: Any, column: pd.Series) -> pd.Series:
+    return pd.Series(index=column.index, dtype=dtype)
 
 
 def _named(table: AuditedTable, entries: Any) -> set[str]:

@@ -31,7 +31,7 @@ _SAMPLED_VALUES = 1_000
 class AuditedTable:
     name: str
     source: Source
-    #: A pandas data frame, or a sparse matrix.
+    #: A pandas data frame, a sparse matrix, or for a folder on a cluster a `SpreadFrame`.
     X: Any
     y: pd.Series | None
     has_classes: bool
@@ -111,7 +111,10 @@ def short_name(args: argparse.Namespace) -> str:
 
 def _without_prose(X: pd.DataFrame, args: argparse.Namespace) -> pd.DataFrame:
     """As a category, text would keep near duplicates apart. If it repeats, it is no identifier."""
-    prose = [name for name in X if _is_prose(X[name]) and not is_listed(str(name), args.nominal)]
+    words = [name for name, kind in X.dtypes.items() if kind.kind == "O" and kind.type is not list]
+    prose = [
+        name for name in words if _is_prose(X[name]) and not is_listed(str(name), args.nominal)
+    ]
     if prose:
         say(f"Left out, as text beside embeddings: {listing(prose)} (--use overrules this).")
     return X.drop(columns=prose) if prose else X
@@ -130,8 +133,6 @@ def _is_embedded_text(source: Source, X: pd.DataFrame, y: pd.Series | None) -> b
 
 
 def _is_prose(column: pd.Series) -> bool:
-    if column.dtype.kind != "O" or column.dtype.type is list:
-        return False
     values = column.dropna().unique()
     if not len(values) or len(values) < min(_PROSE_VALUES, len(column) / 2):
         return False

@@ -1,0 +1,121 @@
+"""Wrong labels and duplicates in a table on a cluster."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from isel_rs import duplicates, label_errors
+from isel_rs._bridge import to_json
+from isel_rs._execution import draw_seed, new_context, reporting
+from isel_rs._options import Options
+from isel_rs._tables import read_labels
+from isel_rs._tables.free_text import text_use
+from isel_rs.dask._cluster import opened
+from isel_rs.dask._partitions import Partitions, check_collection
+from isel_rs.dask._reading import read_blocks, read_two_tables
+from isel_rs.dask._source import check_metric, checked_source, core_rows
+from isel_rs.dask._training import ClusterTraining, read_dataset
+
+
+def find_label_errors(
+    X: Any,
+    y: Any,
+    *,
+    learn_distance: bool = True,
+    random_state: Any = 0,
+    client: Any = None,
+    block_rows: int | None = None,
+    **options: Any,
+) -> Any:
+    """`isel.find_label_errors` on a Dask cluster, with the same options.
+
+    X, y, `client` and `block_rows` are those of `fit_resample`. Up to 50,000 distinct rows the
+    result is one machine's. Beyond that it differs a little, but never with the partitions or the
+    workers.
+
+    Returns
+    -------
+    table
+        In memory: a pandas frame with X's index, or for an array a NumPy record array.
+    """
+    checked = _options_of(label_errors.find_label_errors, options)
+    label_errors.check_settings(learn_distance, checked.unlabelled)
+    check_collection(X)
+    seed = draw_seed(random_state)
+    with opened(client, block_rows) as cluster:
+        partitions = Partitions(cluster, X, y)
+        labels = read_labels(partitions.y, checked.unlabelled)
+        data = read_dataset(partitions, labels, checked)
+        training = ClusterTraining(data, check_scale=not learn_distance)
+        found = training.label_errors(seed, learn_distance=bool(learn_distance))
+        return label_errors.verdict_table(partitions.outline(), labels, found)
+
+
+def find_duplicates(
+    X: Any,
+    y: Any = None,
+    against: Any = None,
+    threshold: float = 0.0,
+    *,
+    against_y: Any = None,
+    client: Any = None,
+    block_rows: int | None = None,
+    **options: Any,
+) -> Any:
+    """`isel.find_duplicates` on a Dask cluster, with the same options and the same result.
+
+    X, y, `client` and `block_rows` are those of `fit_resample`, and `against` is a Dask collection
+    too.
+
+    Returns
+    -------
+    table
+        In memory: a pandas frame with X's index, or for an array a NumPy record array.
+    """
+    duplicates.check_targets(y, against, against_y)
+    checked = _options_of(duplicates.find_duplicates, options)
+    check_collection(X)
+    if against is not None:
+        check_collection(against, "against")
+    use, context = text_use(checked.metric, [threshold]), new_context(checked.n_jobs)
+    with opened(client, block_rows) as cluster:
+        ours, others = Partitions(cluster, X, y), None
+        tables = [ours] if against is None else [ours, Partitions(cluster, against, against_y)]
+        if against is None:
+            features = read_blocks(ours, checked, use)
+        else:
+            features, others = read_two_tables(ours, tables[1], checked, use)
+        codes = duplicates.shared_codes(features, ours.y, others, tables[-1].y)
+        for table in tables:
+            table.check_labels()
+        sources, n_others, other_extremes = [checked_source(features)], None, None
+        if others is not None:
+            sources.insert(0, checked_source(others, name="against"))
+            n_others, other_extremes = len(tables[1]), sources[0].extremes
+        distance = duplicates.shared_distance(sources[-1].extremes, other_extremes, checked)
+        rows = core_rows(cluster, sources, {"distance": distance}, context)
+        with (
+            duplicates.naming_tables(features.columns, n_others or 0),
+            reporting(checked.progress) as report,
+        ):
+            found = rows.find_duplicates(n_others, codes, to_json({"threshold": threshold}), report)
+        return duplicates.repeat_table(ours.outline(), found)
+
+
+def nearest_rows(
+    X: Any, y: Any, rows: list[int], k: int, **options: Any
+) -> list[list[tuple[int, float]]]:
+    """For a few ascending rows, their nearest other rows and distances. Every row has a class."""
+    with opened() as cluster:
+        partitions = Partitions(cluster, X, y)
+        labels, checked = read_labels(partitions.y), Options(row_order="given", **options)
+        data = read_dataset(partitions, labels, checked)
+        return ClusterTraining(data, check_scale=False).kneighbors(rows, k)
+
+
+def _options_of(function: Callable[..., Any], given: dict[str, Any]) -> Options:
+    """Keywords that the function for one machine takes, and a cluster can honour."""
+    inspect.signature(function).bind_partial(**given)
+    options = Options(**given)
+    check_metric(options.metric)
+    return options
