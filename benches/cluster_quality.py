@@ -1,18 +1,28 @@
-"""The quality of selections and label checks on a Dask cluster, beside one process and chance.
+"""The quality of selections and label checks on a Dask cluster, and the memory that they take.
 
 python benches/cluster_quality.py DATA    # DATA holds keel/shuttle.dat
 """
 
 import argparse
+import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
-from cluster import started
+from cluster import (
+    MEMORY_LIMIT,
+    WIDE_COLUMNS,
+    WIDE_PARTITION_ROWS,
+    started,
+    wide_labels,
+    wide_partition,
+)
 from harness import agreement, row, table
+from measuring import in_fresh_process, resident_bytes, timed
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, recall_score
@@ -27,6 +37,16 @@ PARTITION_ROWS = 10_000
 # A class with fewer held-out rows than this has no recall worth reporting.
 LEAST_IN_CLASS = 20
 NOISE = 0.1
+WIDE_PARTITIONS = 144
+# Workers with the usual limit were lost under this method.
+LIMITS = {"LabelCleaner": 800_000_000}
+LARGE_RUNS = {
+    "CoresetSelector": {"size": 0.01},
+    "CoverageSelector": {"size": 2000},
+    "BudgetSelector": {"size": 500, "feature_weights": "select"},
+    "Deduplicator": {},
+    "LabelCleaner": {},
+}
 
 
 def spread(X: Any) -> Any:
@@ -98,6 +118,42 @@ def labels(data: Workload) -> None:
     row(data.name, f"{len(y):,}", figures(here), figures(there), f"{same:.1%}")
 
 
+def large_run(name: str) -> list[str]:
+    """One method on data that no worker can hold, made on the workers."""
+    shape, numbers = (WIDE_PARTITION_ROWS, WIDE_COLUMNS), range(WIDE_PARTITIONS)
+    parts = [da.from_delayed(dask.delayed(wide_partition)(i), shape, float) for i in numbers]
+    y = np.concatenate([wide_labels(wide_partition(number)) for number in numbers])
+    selector = isel.selectors()[name](scale=None, n_jobs=1, progress=False, **LARGE_RUNS[name])
+    limit = LIMITS.get(name, MEMORY_LIMIT)
+    with started(limit) as client:
+        processes, before = client.run(os.getpid), resident_bytes("VmRSS")
+        seconds, _ = timed(lambda: on_cluster.fit(selector, da.concatenate(parts), y))
+        peaks = max(client.run(resident_bytes, "VmHWM").values()), resident_bytes("VmHWM") - before
+        restarted = len(set(processes.values()) - set(client.run(os.getpid).values()))
+    return [
+        repr(selector.__class__(**LARGE_RUNS[name])),
+        *(f"{p / 1e6:,.0f}" for p in (limit, *peaks)),
+        str(restarted),
+        f"{seconds:.0f}",
+    ]
+
+
+def memory() -> None:
+    n_rows = WIDE_PARTITIONS * WIDE_PARTITION_ROWS
+    size = f"{n_rows:,} × {WIDE_COLUMNS}, or {8 * n_rows * WIDE_COLUMNS / 1e6:,.0f} MB"
+    header = (
+        "Method",
+        "Limit of a worker, MB",
+        "Peak of a worker, MB",
+        "Extra peak of the client, MB",
+        "Workers restarted",
+        "Time, s",
+    )
+    table(f"Memory on {size}, with two workers", *header)
+    for name in LARGE_RUNS:
+        row(*in_fresh_process(large_run, name))
+
+
 def main() -> None:
     sections = {
         "selections": (
@@ -113,16 +169,19 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--section", nargs="+", choices=sections, default=list(sections))
+    names = [*sections, "memory"]
+    parser.add_argument("--section", nargs="+", choices=names, default=names)
     parser.add_argument("--workload", nargs="+", default=NAMES)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    with started():
-        for measure, title, header in map(sections.__getitem__, options.section):
-            table(title, *header)
+    for measure, title, header in (sections[name] for name in options.section if name in sections):
+        table(title, *header)
+        with started():
             for name in options.workload:
                 data = load(name, options.data)
                 measure(replace(data, X=data.X.astype(np.float32)))
+    if "memory" in options.section:
+        memory()
 
 
 if __name__ == "__main__":
