@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from isel_rs._messages import IdentifierWarning as IdentifierWarning
     from isel_rs._messages import OverlapWarning as OverlapWarning
     from isel_rs._messages import ScaleWarning as ScaleWarning
+    from isel_rs._messages import SearchWarning as SearchWarning
     from isel_rs._selector import Selector as Selector
     from isel_rs.classifiers import PrototypeClassifier as PrototypeClassifier
     from isel_rs.classifiers import SelectThenFit as SelectThenFit
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, because importing scikit-learn takes longer than most selections.
 _EXPORTS = {
-    "_messages": "ClassShareWarning IdentifierWarning OverlapWarning ScaleWarning",
+    "_messages": "ClassShareWarning IdentifierWarning OverlapWarning ScaleWarning SearchWarning",
     "io": "load",
     "evaluation": "compare study",
     "_core": "__version__",

@@ -44,6 +44,8 @@ class BareSelector(Fitted):
         "from_dtype"
     )
     feature_weights: Literal["select"] | ArrayLike | Mapping[Any, float] | None = None
+    search: Literal["exact", "approximate"] = "exact"
+    recall: float = 0.95
     sampling_strategy: str | Sequence[Hashable] = "all"
     min_per_class: int = 1
     row_order: Literal["canonical", "given"] = "canonical"
@@ -235,6 +237,7 @@ class BareSelector(Fitted):
         self.feature_weights_ = training.columns.by_column(training.weights)
         self.scale_ = training.scale
         self.seed_: int = seed
+        self.recall_: float = training.options.reached_recall(training.context, self._name)
         self.details_ = self._details(json.loads(selection.details_json()), labels)
         for name, value in self.details_.items():
             if not hasattr(self, f"{name}_"):

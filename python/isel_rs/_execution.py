@@ -58,8 +58,9 @@ def thread_count(n_jobs: Any) -> int:
     return max(1, cores + 1 + count)
 
 
-def new_context(n_jobs: Any) -> _core.Context:
-    return _core.Context(thread_count(n_jobs), _simd.get())
+def new_context(n_jobs: Any, recall: float | None = None) -> _core.Context:
+    """With a `recall`, its searches may be approximate."""
+    return _core.Context(thread_count(n_jobs), _simd.get(), recall)
 
 
 @contextmanager

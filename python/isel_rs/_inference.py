@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, to_json
 from isel_rs._dataset import Dataset
-from isel_rs._execution import new_context, reporting
+from isel_rs._execution import reporting
 
 
 def with_inferred_labels(data: Dataset, rows: NDArray[np.intp] | None = None) -> Dataset:
@@ -27,7 +27,7 @@ def with_inferred_labels(data: Dataset, rows: NDArray[np.intp] | None = None) ->
     settings = {"distance": distance_options(features, options), "row_order": options.row_order}
     columns = rows if options.is_precomputed else None
     with naming_places("X", features.columns, rows, columns), reporting(options.progress) as report:
-        table, context = core_table(features), new_context(options.n_jobs)
+        table, context = core_table(features), options.context()
         codes = _core.infer_labels(table, given, to_json(settings), context, report)
     known = codes >= 0
     completed = replace(

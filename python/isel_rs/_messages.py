@@ -28,6 +28,28 @@ class OverlapWarning(UserWarning):
     """The classes overlap so much that a wrong label cannot be told from an unusual row."""
 
 
+class SearchWarning(UserWarning):
+    """Approximate search would save much time, or was asked for and saves none."""
+
+
+def warn_of_long_search(seconds: float) -> None:
+    """The core calls this, as soon as it foresees such a search."""
+    length = f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+    warn(
+        f'Exact search of these rows may take {length} or more. search="approximate" (with the '
+        "command, --search approximate) finds 95% of the neighbours in a small part of that time.",
+        SearchWarning,
+    )
+
+
+def warn_of_no_gain(who: str) -> None:
+    warn(
+        f'search="approximate" gains nothing here, and the result is exact: {who} made no search '
+        "for the nearest among dense rows, in the euclidean, cosine or manhattan metric.",
+        SearchWarning,
+    )
+
+
 def warn_of_overlap() -> None:
     warn(
         "The classes overlap too much to tell wrong labels from unusual rows, so only the most "

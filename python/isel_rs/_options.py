@@ -1,9 +1,14 @@
 """The options that say how a data set is read, measured and worked on."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from numbers import Real
+from typing import Any, Literal
 
-from isel_rs._execution import Progress
+from isel_rs import _core
+from isel_rs._execution import Progress, new_context
+from isel_rs._messages import warn_of_no_gain
+
+Search = Literal["exact", "approximate"]
 
 
 def is_word(option: Any, word: str) -> bool:
@@ -23,10 +28,32 @@ class Options:
     progress: Progress = "auto"
     row_order: str = "canonical"
     unlabelled: str = "error"
+    search: Any = "exact"
+    recall: Any = 0.95
 
     @classmethod
     def of(cls, selector: object) -> "Options":
         return cls(**{field.name: getattr(selector, field.name) for field in fields(cls)})
+
+    @property
+    def is_approximate(self) -> bool:
+        return is_word(self.search, "approximate")
+
+    def context(self) -> _core.Context:
+        """The threads and the kind of search for one call."""
+        if not (self.is_approximate or is_word(self.search, "exact")):
+            raise ValueError(f'search must be "exact" or "approximate"; got {self.search!r}.')
+        recall = self.recall
+        if isinstance(recall, bool) or not isinstance(recall, Real) or not 0 < float(recall) <= 1:
+            raise ValueError(f"recall must be above 0 and at most 1, such as 0.95; got {recall!r}.")
+        return new_context(self.n_jobs, float(recall) if self.is_approximate else None)
+
+    def reached_recall(self, context: _core.Context, who: str) -> float:
+        """The least recall of the searches made so far. It warns if none could be approximate."""
+        recall = context.measured_recall()
+        if recall is None and self.is_approximate:
+            warn_of_no_gain(who)
+        return 1.0 if recall is None else recall
 
     @property
     def is_precomputed(self) -> bool:

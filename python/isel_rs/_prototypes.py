@@ -62,6 +62,7 @@ class Prototypes:
         weights: Any = "uniform",
         *,
         as_shares: bool = False,
+        context: _core.Context | None = None,
     ) -> NDArray[Any]:
         """Each query's winning class code, or each class's share of its votes.
 
@@ -69,7 +70,8 @@ class Prototypes:
         """
         call: Any = self._core.predict_proba if as_shares else self._core.predict
         setting = voting(n_neighbors, weights)
-        votes: NDArray[Any] = self.searcher.ask(call, queries, setting, n_neighbors, options, "X")
+        ask = self.searcher.ask
+        votes: NDArray[Any] = ask(call, queries, setting, n_neighbors, options, "X", context)
         return votes
 
     def to_arrays(self) -> dict[str, Any]:

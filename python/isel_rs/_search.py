@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._bridge import core_table, naming_places, place_error
-from isel_rs._execution import is_watched, new_context, reporting
+from isel_rs._execution import is_watched, reporting
 from isel_rs._options import Options
 from isel_rs._reading import require_dense
 from isel_rs._tables import Columns, FeatureMatrix
@@ -35,6 +35,7 @@ class Searcher:
         n_neighbors: Any,
         options: Options,
         name: str,
+        context: _core.Context | None = None,
     ) -> _Result:
         """`call(queries, setting, context, report)`. Errors call the queries `name`."""
         table = None
@@ -47,10 +48,10 @@ class Searcher:
                 table = core_table(queries)
                 is_count = isinstance(n_neighbors, int | np.integer) and 0 < n_neighbors < 2**31
                 is_small = is_count and self.index.is_small(table, n_neighbors)
-                if is_small and not is_watched(options.progress):
+                if is_small and not (is_watched(options.progress) or options.is_approximate):
                     return call(table, setting, None, None)
             with reporting(options.progress) as report:
-                return call(table, setting, new_context(options.n_jobs), report)
+                return call(table, setting, context or options.context(), report)
         except _core.PlacedError as error:
             raise place_error(error, name, self.columns, None, self.column_of) from None
 
@@ -66,7 +67,7 @@ class Searcher:
     @classmethod
     def from_arrays(cls, state: dict[str, Any], options: Options) -> "Searcher":
         try:
-            index = _core.Index.from_bytes(state["index"].tobytes(), new_context(options.n_jobs))
+            index = _core.Index.from_bytes(state["index"].tobytes(), options.context())
         except _core.PlacedError as error:
             raise ValueError(f"malformed saved index: {error.args[0]}") from None
         return cls(index, Columns(**state["columns"]), state["is_precomputed"], state["column_of"])

@@ -43,6 +43,10 @@ class Selector(BareSelector, OneToOneFeatureMixin, Estimator):  # type: ignore[m
     feature_weights : array, dict by column, "select" or None, default=None
         0 leaves a column out, and "select" learns the weights. An identifier column is left out
         unless it is given a weight.
+    search : {"exact", "approximate"}, default="exact"
+        "approximate" is far quicker on many wide rows, and misses a few of their neighbours.
+    recall : float, default=0.95
+        The share of the true neighbours that an approximate search must find.
     sampling_strategy : str or list of labels, default="all"
         The classes that may lose rows: "all", "majority", "not minority" (or "auto"),
         "not majority", or those listed.
@@ -81,6 +85,8 @@ class Selector(BareSelector, OneToOneFeatureMixin, Estimator):  # type: ignore[m
         The scaling that was applied.
     seed_ : int
         The `random_state` that repeats this run.
+    recall_ : float
+        The least recall that any of its searches measured on a sample; 1.0 if all were exact.
     details_ : dict
         What else the method found. Each entry is an attribute too, with "_" after its name.
     n_features_in_ : int

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, to_json
 from isel_rs._dataset import Dataset
-from isel_rs._execution import new_context, reporting
+from isel_rs._execution import reporting
 from isel_rs._scale_check import column_spreads, is_scale_open, warn_of_dominant_column
 from isel_rs._tables import FeatureMatrix
 
@@ -36,7 +36,7 @@ class Training:
         self._spreads = None
         if sample is not None and is_scale_open(distance):
             self._spreads = column_spreads(sample)
-        self.context = new_context(self.options.n_jobs)
+        self.context = self.options.context()
 
     def prepare(self) -> "Training":
         """Fit the distance, and put the rows in the working order."""

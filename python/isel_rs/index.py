@@ -1,4 +1,4 @@
-"""An exact neighbour index that is built once, and then answers any number of queries."""
+"""A neighbour index that is built once, and then answers any number of queries."""
 
 from numbers import Real
 from typing import Any
@@ -9,8 +9,8 @@ from scipy import sparse
 
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, neighbor_count, to_json
-from isel_rs._execution import Progress, new_context, reporting
-from isel_rs._options import Options
+from isel_rs._execution import Progress, reporting
+from isel_rs._options import Options, Search
 from isel_rs._reading import read_features
 from isel_rs._search import Searcher
 from isel_rs._stored import check_format, with_format
@@ -19,7 +19,7 @@ from isel_rs._tables.labels import read_every_label
 
 
 class NeighborIndex:
-    """The rows of X, indexed for exact neighbour queries.
+    """The rows of X, indexed for neighbour queries.
 
     It holds its own copy of X, pickles, and serves many threads at once. Ties go to the earlier
     row of X.
@@ -32,6 +32,16 @@ class NeighborIndex:
     metric, scale, categorical_features, feature_weights, n_jobs, progress
         As for `kneighbors`. The distance is fitted to X, and a column that is constant in X is not
         scaled.
+    search : {"exact", "approximate"}, default="exact"
+        With "approximate", `query` and `graph` may miss some neighbours. The first call with each
+        `n_neighbors` tunes the search on the rows of X. `within` is always exact.
+    recall : float, default=0.95
+        The share of the true neighbours that an approximate search must find.
+
+    Attributes
+    ----------
+    recall_ : float
+        The recall that was measured for the last call; 1.0 if that was exact, or before any.
 
     Examples
     --------
@@ -51,11 +61,14 @@ class NeighborIndex:
         scale: str | None = "auto",
         categorical_features: Any = "from_dtype",
         feature_weights: Any = None,
+        search: Search = "exact",
+        recall: float = 0.95,
         n_jobs: int | None = -1,
         progress: Progress = "auto",
     ) -> None:
-        options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
-        features, codes = read_features(X, options), None
+        measure = metric, scale, categorical_features, feature_weights
+        options = Options(*measure, n_jobs, progress, search=search, recall=recall)
+        context, features, codes = options.context(), read_features(X, options), None
         if y is not None:
             labels = read_every_label(y)
             labels.check_length(features.values.shape[0])
@@ -64,9 +77,10 @@ class NeighborIndex:
         with naming_places("X", columns), reporting(progress) as report:
             table = core_table(features)
             del features  # a converted copy need not outlive the core's
-            index = _core.Index(table, codes, distance, new_context(n_jobs), report)
+            index = _core.Index(table, codes, distance, context, report)
         self._searcher = Searcher(index, columns, options.is_precomputed)
-        self._options = Options(n_jobs=n_jobs, progress=progress)
+        self._options = Options(n_jobs=n_jobs, progress=progress, search=search, recall=recall)
+        self.recall_ = options.reached_recall(context, "the index")
 
     def __len__(self) -> int:
         return self._searcher.index.n_rows()
@@ -110,7 +124,12 @@ class NeighborIndex:
     def _ask(self, call: Any, queries: Any, setting: Any, n_neighbors: Any) -> Any:
         if queries is not None:
             queries = read_queries(queries, self._searcher.columns, "the index", "queries")
-        return self._searcher.ask(call, queries, setting, n_neighbors, self._options, "queries")
+        options = self._options
+        context = options.context() if options.is_approximate else None
+        found = self._searcher.ask(call, queries, setting, n_neighbors, options, "queries", context)
+        if context is not None:
+            self.recall_ = context.measured_recall() or 1.0
+        return found
 
     def _matrix(
         self, distances: NDArray[np.float64], indices: NDArray[np.uintp], starts: NDArray[np.uintp]
@@ -119,12 +138,12 @@ class NeighborIndex:
         return sparse.csr_matrix(parts, shape=(len(starts) - 1, len(self)))
 
     def __getstate__(self) -> dict[str, Any]:
-        n_jobs, progress = self._options.n_jobs, self._options.progress
+        options = {name: getattr(self._options, name) for name in ("n_jobs", "search", "recall")}
         # A callback belongs to the program that made it, and may not pickle.
-        options = {"n_jobs": n_jobs, "progress": "auto" if callable(progress) else progress}
+        options["progress"] = "auto" if callable(self._options.progress) else self._options.progress
         return with_format({**self._searcher.to_arrays(), "options": options})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = check_format(state, self)
-        self._options = Options(**state["options"])
+        self._options, self.recall_ = Options(**state["options"]), 1.0
         self._searcher = Searcher.from_arrays(state, self._options)

@@ -1,8 +1,8 @@
-"""The core's exact neighbour search and distances, on any table.
+"""The core's neighbour search and distances, on any table.
 
-The options `metric`, `scale`, `categorical_features`, `feature_weights`, `n_jobs` and `progress`
-are those of `Selector`, but no weights are learned here: pass a selector's `feature_weights_`.
-The distance is fitted to X, and ties go to the earlier row of X.
+The options `metric`, `scale`, `categorical_features`, `feature_weights`, `search`, `recall`,
+`n_jobs` and `progress` are those of `Selector`, but no weights are learned here: pass a selector's
+`feature_weights_`. The distance is fitted to X, and ties go to the earlier row of X.
 """
 
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, neighbor_count, to_json
-from isel_rs._execution import Progress, new_context, reporting
-from isel_rs._options import Options
+from isel_rs._execution import Progress, reporting
+from isel_rs._options import Options, Search
 from isel_rs._reading import read_features, require_dense
 from isel_rs._tables import read_queries
 from isel_rs._tables.labels import read_every_label
@@ -23,7 +23,7 @@ _Result = TypeVar("_Result")
 Neighbors = tuple[NDArray[np.float64], NDArray[np.intp]]
 
 
-class _Search:
+class _Call:
     """X, and perhaps labels and queries, ready for one call of the core."""
 
     def __init__(self, X: Any, y: Any, queries: Any, queries_name: str, options: Options) -> None:
@@ -48,9 +48,11 @@ class _Search:
             self._name = f"X or {queries_name}"
 
     def run(self, function: Callable[..., _Result], *inputs: Any) -> _Result:
-        n_jobs, progress = self._options.n_jobs, self._options.progress
-        with naming_places(self._name, self._columns), reporting(progress) as report:
-            return function(*inputs, self.codes, self._distance, new_context(n_jobs), report)
+        options, context = self._options, self._options.context()
+        with naming_places(self._name, self._columns), reporting(options.progress) as report:
+            result = function(*inputs, self.codes, self._distance, context, report)
+        options.reached_recall(context, function.__name__)
+        return result
 
 
 def kneighbors(
@@ -63,6 +65,8 @@ def kneighbors(
     scale: str | None = "auto",
     categorical_features: Any = "from_dtype",
     feature_weights: Any = None,
+    search: Search = "exact",
+    recall: float = 0.95,
     n_jobs: int | None = -1,
     progress: Progress = "auto",
 ) -> Neighbors:
@@ -71,10 +75,11 @@ def kneighbors(
     Without queries, each row's nearest other rows. If X has fewer than `n_neighbors` to offer,
     all are returned. Only HVDM needs the labels `y`. To ask more than once, keep a `NeighborIndex`.
     """
-    options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
-    search = _Search(X, y, queries, "queries", options)
-    inputs = (search.table, search.queries, neighbor_count(n_neighbors))
-    distances, indices = search.run(_core.kneighbors, *inputs)
+    distance = metric, scale, categorical_features, feature_weights
+    options = Options(*distance, n_jobs, progress, search=search, recall=recall)
+    call = _Call(X, y, queries, "queries", options)
+    inputs = (call.table, call.queries, neighbor_count(n_neighbors))
+    distances, indices = call.run(_core.kneighbors, *inputs)
     return distances, indices.view(np.intp)
 
 
@@ -86,15 +91,18 @@ def nearest_enemy(
     scale: str | None = "auto",
     categorical_features: Any = "from_dtype",
     feature_weights: Any = None,
+    search: Search = "exact",
+    recall: float = 0.95,
     n_jobs: int | None = -1,
     progress: Progress = "auto",
 ) -> Neighbors:
     """Each row's nearest row of another class, as `(distances, indices)`, one entry a row."""
     if y is None:
         raise ValueError("nearest_enemy needs the labels y.")
-    options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
-    search = _Search(X, y, None, "", options)
-    found = search.run(_core.nearest_enemy, search.table)
+    distance = metric, scale, categorical_features, feature_weights
+    options = Options(*distance, n_jobs, progress, search=search, recall=recall)
+    call = _Call(X, y, None, "", options)
+    found = call.run(_core.nearest_enemy, call.table)
     return found[0][:, 0], found[1][:, 0].view(np.intp)
 
 
@@ -116,6 +124,6 @@ def pairwise_distances(
     labels `y` of X.
     """
     options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
-    search = _Search(X, y, Y, "Y", options)
-    inputs = (search.table, search.queries)
-    return search.run(_core.pairwise_distances, *inputs)
+    call = _Call(X, y, Y, "Y", options)
+    inputs = (call.table, call.queries)
+    return call.run(_core.pairwise_distances, *inputs)

@@ -15,11 +15,13 @@ pub(crate) enum Cells<'a> {
 
 impl<'a> Cells<'a> {
     /// Visits the stored cells in column order. The others are 0.
-    #[inline]
+    #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(usize, f64)) {
         match self {
             Self::Dense(values) => with_elements!(values, |cells| {
-                (cells.iter().enumerate()).for_each(|(a, x)| visit(a, x.widen()));
+                for (a, x) in cells.iter().enumerate() {
+                    visit(a, x.widen());
+                }
             }),
             Self::Sparse(columns, values) => {
                 (columns.iter().zip(values)).for_each(|(&a, &x)| visit(a as usize, x));

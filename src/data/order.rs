@@ -18,7 +18,7 @@ pub enum RowOrder {
 }
 
 /// Hashes a row times `factor`. All of its columns are in use.
-#[inline]
+#[inline(always)]
 pub(crate) fn content_hash(cells: Cells<'_>, factor: f64) -> u64 {
     hash_with(cells, factor, |column| (salt(column), u64::MAX))
 }
@@ -30,20 +30,23 @@ fn salt(place: usize) -> u64 {
 }
 
 /// `of_column` gives a column's salt, and a mask that is 0 if it is not in use.
-#[inline]
+#[inline(always)]
 fn hash_with(cells: Cells<'_>, factor: f64, of_column: impl Fn(usize) -> (u64, u64)) -> u64 {
     let mut hash = 0u64;
-    cells.for_each(|column, x| {
-        let ((salt, mask), x) = (of_column(column), x * factor);
-        let bits = if x.is_nan() {
-            0x7FF8_0000_0000_0000
-        } else {
-            x.to_bits()
-        };
-        // A mask, since a branch on zeros would be mispredicted.
-        let mask = mask & u64::from(x != 0.0).wrapping_neg();
-        hash = hash.wrapping_add(mix(bits ^ salt) & mask);
-    });
+    cells.for_each(
+        #[inline(always)]
+        |column, x| {
+            let ((salt, mask), x) = (of_column(column), x * factor);
+            let bits = if x.is_nan() {
+                0x7FF8_0000_0000_0000
+            } else {
+                x.to_bits()
+            };
+            // A mask, since a branch on zeros would be mispredicted.
+            let mask = mask & u64::from(x != 0.0).wrapping_neg();
+            hash = hash.wrapping_add(mix(bits ^ salt) & mask);
+        },
+    );
     hash
 }
 

@@ -20,6 +20,7 @@ mod reduced;
 pub(crate) use constants::Constants;
 pub use geometry::Geometry;
 pub(crate) use geometry::norm;
+pub(crate) use options::LEAST_ROUTED_WIDTH;
 pub use options::{DistanceOptions, FeatureWeights, Metric, Scale};
 pub(crate) use packed_rows::PackedRows;
 pub(crate) use points::Points;

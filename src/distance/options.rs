@@ -19,6 +19,18 @@ pub enum Metric {
     Precomputed,
 }
 
+/// With fewer numeric columns, a tree rules out most rows, and approximate search would gain nothing.
+pub(crate) const LEAST_ROUTED_WIDTH: usize = 16;
+
+impl Metric {
+    /// How many columns approximate search would group rows by, given which of those in use are
+    /// nominal. `None` if it cannot serve this metric.
+    pub(crate) fn routed_width(self, nominal: impl Iterator<Item = bool>) -> Option<usize> {
+        let is_served = !matches!(self, Self::Hvdm | Self::Precomputed);
+        is_served.then(|| nominal.filter(|is_nominal| !is_nominal).count())
+    }
+}
+
 /// How numeric columns are put on a common scale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

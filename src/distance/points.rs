@@ -7,7 +7,7 @@ use super::definition::{
     cosine_rdist, dot, normalise, normalising_power, plain_sum, square, squares_exceed, sum_terms,
     sum_unless_both_missing, zip_cells,
 };
-use super::kernels::Lanes;
+use super::kernels::{Fetch, Lanes};
 use super::precomputed::{check_distances, not_negative, symmetric};
 use super::{Geometry, Metric, ReducedDistance};
 use crate::data::{
@@ -291,6 +291,14 @@ impl Points {
         !matches!(self.columns[column], Column::Numeric { .. })
     }
 
+    /// As [`Metric::routed_width`], and `None` for sparse rows.
+    pub fn routed_width(&self) -> Option<usize> {
+        let nominal = (0..self.width()).map(|column| self.is_nominal(column));
+        self.metric
+            .routed_width(nominal)
+            .filter(|_| self.is_dense())
+    }
+
     /// Whether every column in use is numeric and complete.
     pub fn is_plain(&self) -> bool {
         self.plain_factors.is_some()
@@ -334,6 +342,7 @@ impl Points {
     }
 
     /// A hash on which duplicates agree.
+    #[inline(always)]
     pub fn content_hash(&self, row: Row) -> u64 {
         content_hash(self.row(row), self.power(row))
     }
@@ -365,6 +374,21 @@ impl Points {
             let at = self.stored_row(row) * size;
             l.prefetch(&bytes[at]);
             l.prefetch(&bytes[at + size - 1]);
+        }
+    }
+
+    /// Asks for all of a dense row that will soon be read, if there is such a row. Rows in a new order
+    /// lie anywhere, so the processor cannot foresee them.
+    pub fn fetch(&self, row: Row, simd: Simd) {
+        if self
+            .view
+            .as_ref()
+            .is_some_and(|view| (row as usize) < view.len())
+        {
+            let cells = self.row(row).values();
+            simd.run(Fetch(with_elements!(cells, |cells| bytemuck::cast_slice(
+                cells
+            ))));
         }
     }
 

@@ -4,6 +4,7 @@
 //! it is then cut into shorter runs, which meet only those that joined since. So just the last few
 //! members are searched for one row at a time.
 
+use super::approximate::{could_pay, grow_in_parts};
 use super::{Admit, Engine, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::data::Row;
 use crate::distance::ReducedDistance;
@@ -47,7 +48,14 @@ pub(super) fn grow(
 ) -> Result<Vec<Row>> {
     let mut lists = Neighbors::empty(order.len(), k.min(start.len() + order.len()))?;
     (lists.places.iter_mut()).for_each(|place| place.rdist = bound);
-    Subset::new(engine, start, k).refine_all(order, Side::Any, &mut lists.places)?;
+    let n_rows = start.len() + order.len();
+    let is_approximate =
+        could_pay(engine.context(), engine.points().routed_width(), n_rows).is_some();
+    if is_approximate {
+        (engine.nearest(order, start, k, Side::Any)?).offer_to(&mut lists.places);
+    } else {
+        Subset::new(engine, start, k).refine_all(order, Side::Any, &mut lists.places)?;
+    }
     let members = MemberList {
         rows: start.to_vec(),
         indexed: Subset::new(engine, &[], 1),
@@ -60,8 +68,16 @@ pub(super) fn grow(
         stage,
         members,
     };
-    growth.visit(order, &mut lists.places)?;
-    Ok(growth.members.rows.split_off(start.len()))
+    let mut visit = |rows: &[Row], places: &mut [Neighbor]| {
+        let first = growth.members.rows.len();
+        growth.visit(rows, places)?;
+        Ok(growth.members.rows[first..].to_vec())
+    };
+    if is_approximate {
+        grow_in_parts(engine, (order, &mut lists.places), &mut visit)
+    } else {
+        visit(order, &mut lists.places)
+    }
 }
 
 impl Growth<'_, '_> {
@@ -84,9 +100,13 @@ impl Growth<'_, '_> {
         let run = rows
             .len()
             .div_ceil(RUNS.min(rows.len().div_ceil(serial_run)));
-        for (rows, places) in rows.chunks(run).zip(places.chunks_mut(run * k)) {
+        let n_runs = rows.len().div_ceil(run);
+        for (at, (rows, places)) in rows.chunks(run).zip(places.chunks_mut(run * k)).enumerate() {
             joined.extend(&self.members.rows[first + joined.len()..]);
-            joined.refine_all(rows, Side::Any, places)?;
+            // Each later run meets at least as many members.
+            let times = (n_runs - at) as f64;
+            (self.engine.context())
+                .foreseeing(times, || joined.refine_all(rows, Side::Any, places))?;
             self.visit(rows, places)?;
         }
         Ok(())

@@ -12,7 +12,7 @@ use super::thinning::{common_duplicates, thin};
 use super::tree::{Coding, Splitter, Tree};
 use super::{Answers, Neighbors, Side};
 use crate::data::{Class, Duplicates, Labels, Row};
-use crate::distance::kernels::{Quantizer, Sketch};
+use crate::distance::kernels::{CodedRows, Quantizer, Sketch};
 use crate::distance::{Points, Postings, ReducedDistance};
 use crate::runtime::cached;
 use crate::{Context, Result};
@@ -48,6 +48,7 @@ pub(crate) struct Index {
     projected: OnceLock<Option<Arc<Sketch>>>,
     full: OnceLock<Option<Arc<Sketch>>>,
     quantizer: OnceLock<Option<Quantizer>>,
+    coded: OnceLock<CodedRows>,
     tree: OnceLock<Arc<Tree>>,
     turns: OnceLock<Vec<u32>>,
     duplicates: OnceLock<Option<Duplicates>>,
@@ -70,6 +71,7 @@ impl Index {
             projected: OnceLock::new(),
             full: OnceLock::new(),
             quantizer: OnceLock::new(),
+            coded: OnceLock::new(),
             tree: OnceLock::new(),
             turns: OnceLock::new(),
             duplicates: OnceLock::new(),
@@ -125,7 +127,7 @@ impl Index {
     }
 
     /// What rounds the full sketch to bytes, if that pays.
-    fn quantizer(&self, context: &Context) -> Option<Quantizer> {
+    pub(super) fn quantizer(&self, context: &Context) -> Option<Quantizer> {
         let (sketch, forced) = (
             self.full_sketch(context)?,
             self.tuning.forced_coding.is_some(),
@@ -134,6 +136,16 @@ impl Index {
             Ok(Quantizer::fit(sketch, context.simd(), forced))
         })
         .ok()?
+    }
+
+    /// The full sketch in bytes, row after row, if bytes pay.
+    pub(super) fn coded(&self, context: &Context) -> Result<Option<&CodedRows>> {
+        let round = |(sketch, quantizer): (&Arc<Sketch>, Quantizer)| {
+            cached(&self.coded, || sketch.coded(quantizer, context))
+        };
+        (self.full_sketch(context).zip(self.quantizer(context)))
+            .map(round)
+            .transpose()
     }
 
     fn tree(&self, sketch: &Sketch, rows: &[Row], context: &Context) -> Tree {

@@ -6,7 +6,7 @@ use crate::distance::kernels::{Lanes, Leaf, Mask, Sketch};
 use crate::distance::{Points, ReducedDistance};
 
 /// Which rows may be a query's neighbours. The query's own row never is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Side {
     /// Rows of any class.
     Any,

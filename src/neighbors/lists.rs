@@ -1,7 +1,7 @@
 //! Lists of nearest rows, and the one rule that orders them.
 
 use crate::Result;
-use crate::data::Row;
+use crate::data::{Duplicates, Row};
 use crate::distance::ReducedDistance;
 use crate::limits::filled;
 
@@ -72,7 +72,7 @@ impl Neighbor {
 }
 
 /// One list for each query, nearest first, padded with [`Neighbor::NONE`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Neighbors {
     pub(crate) places: Vec<Neighbor>,
     width: usize,
@@ -123,8 +123,26 @@ impl Neighbors {
 
     /// Merges in the lists that the same queries got from other rows.
     pub fn merge(&mut self, other: &Self) {
-        for (places, others) in self.places.chunks_exact_mut(self.width).zip(other.iter()) {
-            others.iter().all(|neighbor| neighbor.offer_to(places));
+        other.offer_to(&mut self.places);
+    }
+
+    /// Offers each list to its query's share of `places`.
+    pub(crate) fn offer_to(&self, places: &mut [Neighbor]) {
+        let width = (places.len() / self.n_queries().max(1)).max(1);
+        for (places, list) in places.chunks_exact_mut(width).zip(self.iter()) {
+            list.iter().all(|neighbor| neighbor.offer_to(places));
+        }
+    }
+
+    /// Lets in the duplicates of each row, where a search saw only the first of each group.
+    pub(super) fn add_duplicates(&mut self, duplicates: &Duplicates) {
+        let mut firsts = Vec::new();
+        for places in self.places.chunks_exact_mut(self.width) {
+            Neighbor::found(places).clone_into(&mut firsts);
+            for &first in &firsts {
+                let mut others = duplicates.of(first.row)[1..].iter();
+                others.all(|&row| Neighbor { row, ..first }.offer_to(places));
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! The batch interface, answered in this process.
 
+use super::approximate::{self, Local};
 use super::central::representatives;
 use super::counts::count_locally;
 use super::growth::grow;
@@ -22,7 +23,11 @@ impl Search for Engine {
     }
 
     fn nearest(&self, queries: &[Row], among: &[Row], k: usize, side: Side) -> Result<Neighbors> {
-        self.index.nearest(queries, among, (k, side), &self.context)
+        let (index, context) = (&*self.index, &self.context);
+        match approximate::nearest(&Local { index, context }, queries, among, (k, side))? {
+            Some(lists) => Ok(lists),
+            None => index.nearest(queries, among, (k, side), context),
+        }
     }
 
     fn local_counts(

@@ -1,10 +1,11 @@
-//! Exact neighbour queries.
+//! Neighbour queries, which are exact unless the context asks for `approximate` ones.
 //!
 //! An `Index` holds rows in a sixteen-way tree, and either descends it for each query or scans its
 //! leaves in tiles. Both only shortlist: exact distances decide, so the way taken never shows.
 //! [`NeighborIndex`] is its public form, and [`Search`] is all that methods know of it.
 
 mod across;
+pub(crate) mod approximate;
 mod central;
 mod close_pairs;
 mod collect;

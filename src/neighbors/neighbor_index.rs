@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
+use super::approximate::{Standing, could_pay};
 use super::index::Index;
 use super::outside::Distinct;
 use super::slots::write_found;
@@ -17,7 +18,8 @@ use crate::{Context, Error, Geometry, Metric, Result, Table};
 /// Raise it when a saved index changes its meaning, and keep reading the older ones.
 const FORMAT_VERSION: u32 = 2;
 
-/// Rows that are indexed once, and then searched exactly by any number of calls and threads.
+/// Rows that are indexed once, and then searched by any number of calls and threads. The search is
+/// exact unless a call's context is [approximate](Context::approximate).
 ///
 /// Each call brings its own [`Context`], so cancelling one spoils no other. A small call runs on the
 /// calling thread. With serde it saves its rows and geometry, and is indexed again when it is loaded.
@@ -45,6 +47,9 @@ pub struct NeighborIndex {
     distinct: OnceLock<Distinct>,
     /// For the queries that the other cannot take, if it is on a projection or in bytes.
     in_full: OnceLock<Distinct>,
+    approximate: OnceLock<Standing>,
+    /// For an index whose only call has too few queries to pay for cells.
+    pub(super) is_always_exact: bool,
 }
 
 /// All that is saved of a [`NeighborIndex`].
@@ -137,11 +142,16 @@ impl NeighborIndex {
             index,
             distinct: OnceLock::new(),
             in_full: OnceLock::new(),
+            approximate: OnceLock::new(),
+            is_always_exact: false,
         }
     }
 
     fn built(self, context: &Context) -> Result<Self> {
-        context.install(|| self.distinct(context).map(drop))?;
+        // What approximate search needs depends on the call, so the first one builds it.
+        if !self.may_approximate(context) {
+            context.install(|| self.distinct(context).map(drop))?;
+        }
         Ok(self)
     }
 
@@ -173,6 +183,11 @@ impl NeighborIndex {
         context: &Context,
     ) -> Result<()> {
         at_least("n_neighbors", k, 1)?;
+        if let Some(lists) = self.approximately(queries, k, context)? {
+            let lists = self.with_constants(lists, queries)?;
+            write_found(&lists.places, self.geometry.metric, distances, indices);
+            return Ok(());
+        }
         let Some(table) = queries else {
             let (k, rows) = (k.min(self.own_points()?.len() - 1), self.index.all_rows());
             let answers = Answers::Found(distances, indices);
@@ -183,7 +198,7 @@ impl NeighborIndex {
         };
         let k = k.min(self.n_rows());
         if self.constants.is_some() || self.index.duplicates().is_some() {
-            let lists = self.nearest_with_constants(queries, k, context)?;
+            let lists = self.with_constants(self.exactly(queries, k, context)?, queries)?;
             write_found(&lists.places, self.geometry.metric, distances, indices);
             return Ok(());
         }
@@ -224,7 +239,7 @@ impl NeighborIndex {
     /// [`Self::query`] as a sparse graph. Without queries, each row comes first in its own list, at
     /// distance 0, and its `k` nearest others follow. That is the form that scikit-learn takes.
     pub fn graph(&self, k: usize, queries: Option<&Table>, context: &Context) -> Result<Graph> {
-        let lists = self.nearest_with_constants(queries, k, context)?;
+        let lists = self.with_constants(self.nearest(queries, k, context)?, queries)?;
         let with_own = |(list, row): (&[Neighbor], Row)| {
             let rdist = ReducedDistance::ZERO;
             [
@@ -261,13 +276,7 @@ impl NeighborIndex {
         }
     }
 
-    fn nearest_with_constants(
-        &self,
-        queries: Option<&Table>,
-        k: usize,
-        context: &Context,
-    ) -> Result<Neighbors> {
-        let mut lists = self.nearest(queries, k, context)?;
+    fn with_constants(&self, mut lists: Neighbors, queries: Option<&Table>) -> Result<Neighbors> {
         for (query, offset) in self.offsets(queries)?.iter().enumerate() {
             (lists.places_mut(query).iter_mut()).for_each(|found| found.rdist.0 += offset.0);
         }
@@ -282,6 +291,40 @@ impl NeighborIndex {
         context: &Context,
     ) -> Result<Neighbors> {
         at_least("n_neighbors", k, 1)?;
+        (self.approximately(queries, k, context)?)
+            .map_or_else(|| self.exactly(queries, k, context), Ok)
+    }
+
+    fn may_approximate(&self, context: &Context) -> bool {
+        let points = &self.index.points;
+        could_pay(context, points.routed_width(), points.len()).is_some() && !self.is_always_exact
+    }
+
+    /// `None` if the search is to be exact.
+    fn approximately(
+        &self,
+        queries: Option<&Table>,
+        k: usize,
+        context: &Context,
+    ) -> Result<Option<Neighbors>> {
+        let points = &self.index.points;
+        if !self.may_approximate(context) {
+            return Ok(None);
+        }
+        context.install(|| {
+            let standing = cached(&self.approximate, || {
+                Standing::new(points, None, context.simd())
+            })?;
+            let Some(table) = queries else {
+                return standing.own((k.min(points.len() - 1), Side::Any), context);
+            };
+            room_to_search(table.n_rows(), table.cells.values().n_bytes())?;
+            let queries = points.queries(&self.geometry, table)?;
+            standing.outside(&queries, k.min(points.len()), context)
+        })
+    }
+
+    fn exactly(&self, queries: Option<&Table>, k: usize, context: &Context) -> Result<Neighbors> {
         let k = k.min(self.n_rows());
         if let Some(queries) = queries {
             return self.ask(queries, k, context, |distinct, queries| {

@@ -136,16 +136,7 @@ impl Distinct {
             (k, Answers::Places(&mut lists.places)),
             context,
         )?;
-        if let Some(duplicates) = index.duplicates() {
-            let mut firsts = Vec::new();
-            for places in lists.places.chunks_exact_mut(k) {
-                Neighbor::found(places).clone_into(&mut firsts);
-                for &first in &firsts {
-                    let mut others = duplicates.of(first.row)[1..].iter();
-                    others.all(|&row| Neighbor { row, ..first }.offer_to(places));
-                }
-            }
-        }
+        (index.duplicates()).inspect(|duplicates| lists.add_duplicates(duplicates));
         Ok(lists)
     }
 

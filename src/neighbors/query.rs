@@ -5,15 +5,20 @@ use std::sync::Arc;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::approximate::{Standing, could_pay};
 use super::found::shaped;
 use super::index::Index;
 use super::neighbor_index::points_of;
+use super::slots::write_found;
 use super::{Answers, Found, NeighborIndex, Side};
 use crate::data::{Labels, Row};
 use crate::distance::{Constants, PackedRows};
 use crate::limits::filled;
 use crate::runtime::{at_least, same_length};
 use crate::{Context, Error, Geometry, Metric, Result, Table};
+
+/// Making cells costs about as much as so many exact queries, twice over.
+const QUERIES_FOR_CELLS: usize = 16_000;
 
 /// The `k` rows of `table` nearest to each query, or all if it has fewer. Without queries, each row's
 /// nearest other rows. Precomputed queries hold their distances to the rows of `table`. To ask more
@@ -37,7 +42,7 @@ pub fn kneighbors(
     context: &Context,
 ) -> Result<Found> {
     at_least("n_neighbors", k, 1)?;
-    index_for_one_call(geometry, table, queries.is_some(), context)?.query(
+    index_for_one_call(geometry, table, queries.as_ref(), context)?.query(
         queries.as_ref(),
         k,
         context,
@@ -48,11 +53,13 @@ pub fn kneighbors(
 pub(crate) fn index_for_one_call(
     geometry: &Geometry,
     table: Table,
-    has_queries: bool,
+    queries: Option<&Table>,
     context: &Context,
 ) -> Result<NeighborIndex> {
-    if has_queries {
-        return NeighborIndex::for_queries(geometry, table, context);
+    if let Some(queries) = queries {
+        let mut index = NeighborIndex::for_queries(geometry, table, context)?;
+        index.is_always_exact = queries.n_rows() < QUERIES_FOR_CELLS;
+        return Ok(index);
     }
     let points = context.install(|| points_of(geometry, &[&table]))?;
     Ok(NeighborIndex::unbuilt(geometry.clone(), points))
@@ -71,8 +78,18 @@ pub fn nearest_enemy(
         return Err(Error::OneClass);
     }
     context.install(|| {
-        let index = Index::new(points_of(geometry, &[&table])?, Some(Arc::new(labels)));
+        let points = points_of(geometry, &[&table])?;
         drop(table);
+        if could_pay(context, points.routed_width(), points.len()).is_some()
+            && let Some(lists) = Standing::new(&points, Some(&labels), context.simd())?
+                .own((1, Side::Enemy), context)?
+        {
+            return Found::new([points.len(), 1], |distances, indices| {
+                write_found(&lists.places, geometry.metric, distances, indices);
+                Ok(())
+            });
+        }
+        let index = Index::new(points, Some(Arc::new(labels)));
         let rows = index.all_rows();
         Found::new([rows.len(), 1], |distances, indices| {
             index.answer(

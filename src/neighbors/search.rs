@@ -24,7 +24,8 @@ pub trait Members {
 /// Given a row and its nearest members, says whether the row joins the subset.
 pub type Admit<'a> = dyn FnMut(Row, &[Neighbor], &mut dyn Members) -> bool + 'a;
 
-/// Exact neighbour queries over labelled rows, wherever they are stored.
+/// Neighbour queries over labelled rows, wherever they are stored. Under an
+/// [approximate](Context::approximate) context, `nearest` and `grow` may miss some rows.
 ///
 /// Lists of rows may be in any order, but hold no row twice. Answers are in the order of the queries.
 pub trait Search: Sync {

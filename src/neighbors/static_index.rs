@@ -9,7 +9,7 @@ use super::slots::Slot;
 use super::tree::{Descent, Descents, QueryCost, Scanned, Tree, scan_for};
 use crate::data::{Class, Row};
 use crate::distance::kernels::{LANES, Sketch};
-use crate::distance::{Points, Postings};
+use crate::distance::{LEAST_ROUTED_WIDTH, Points, Postings};
 use crate::limits::filled;
 use crate::runtime::{for_each, for_each_task, n_threads};
 use crate::{Result, Stage};
@@ -231,6 +231,11 @@ impl StaticIndex {
             loaded(&slots[at])
         });
         if plan == Plan::Scan {
+            if join.rows.routed_width() >= Some(LEAST_ROUTED_WIDTH) {
+                let pairs = share * queries.len() as f64 * (LANES * tree.leaves.len()) as f64;
+                let each = sketch.width() as f64 * tree.scan_cost();
+                join.context.count_scan(pairs * each / n_threads() as f64);
+            }
             let places = &mut filled("the neighbour lists", queries.len(), k, Neighbor::NONE)?;
             let parts = slots
                 .chunks(MOVED_IN_TASK)

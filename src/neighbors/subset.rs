@@ -1,9 +1,10 @@
 //! Neighbours in a subset that grows and shrinks.
 
+use super::approximate::{Local, could_pay, nearest};
 use super::collect::{Collect, Nearest, Within};
 use super::dynamic_index::DynamicIndex;
 use super::join::Join;
-use super::static_index::Query;
+use super::static_index::{Query, StaticIndex};
 use super::thinning::{Change, Queue};
 use super::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::Result;
@@ -94,8 +95,25 @@ impl<'a> Subset<'a> {
         }
     }
 
-    /// [`Self::nearest`] for many rows, in parallel.
+    /// [`Self::nearest`] for many rows, in parallel, and approximately if the context asks for that.
     pub fn nearest_all(&self, queries: &[Row], k: usize, side: Side) -> Result<Neighbors> {
+        let (index, context) = (&*self.engine.index, self.engine.context());
+        if could_pay(
+            context,
+            index.points.routed_width(),
+            self.len.min(queries.len()),
+        )
+        .is_some()
+        {
+            let members: Vec<Row> = self
+                .segments
+                .indexes()
+                .flat_map(StaticIndex::rows)
+                .collect();
+            if let Some(lists) = nearest(&Local { index, context }, queries, &members, (k, side))? {
+                return Ok(lists);
+            }
+        }
         let mut lists = Neighbors::empty(queries.len(), k.min(self.len))?;
         self.refine_all(queries, side, &mut lists.places)?;
         Ok(lists)

@@ -1,5 +1,7 @@
 //! Runs work without the interpreter lock, while the calling thread serves Ctrl-C and progress.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -9,19 +11,24 @@ use pyo3::prelude::*;
 use crate::{Context, Error, Progress, Result, Simd};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// If exact search will take longer, the user is told of approximate search.
+const LONG_SECONDS: f64 = 600.0;
 
 /// A callable that takes `(stage, done, total)`, if the caller wants progress.
 pub(super) type Report = Option<Py<PyAny>>;
 
-/// The threads and instruction set of some calls. Interrupting one call stops the later ones too.
+/// The threads, instruction set and recall of some calls. Interrupting one call stops the later ones too.
 #[pyclass(name = "Context", module = "isel_rs._core", frozen)]
 pub(super) struct PyContext(pub Context);
 
 #[pymethods]
 impl PyContext {
     #[new]
-    fn new(threads: usize, simd: Option<&str>) -> Result<Self> {
-        let context = Context::with_threads(threads)?;
+    fn new(threads: usize, simd: Option<&str>, recall: Option<f64>) -> Result<Self> {
+        let mut context = Context::with_threads(threads)?;
+        if let Some(recall) = recall {
+            context = context.approximate(recall)?;
+        }
         let Some(name) = simd else {
             return Ok(Self(context));
         };
@@ -29,6 +36,10 @@ impl PyContext {
         let level =
             level.ok_or_else(|| Error::setting("simd", format!("this CPU lacks {name}")))?;
         Ok(Self(context.using(level)))
+    }
+
+    fn measured_recall(&self) -> Option<f64> {
+        self.0.measured_recall()
     }
 }
 
@@ -48,8 +59,13 @@ pub(super) fn watched<T: Send>(
     report: Report,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
+    let is_warned = &AtomicBool::new(context.scan_seconds() > LONG_SECONDS);
     let tell = move |py: Python<'_>, is_finished: bool| -> PyResult<()> {
         py.check_signals()?;
+        let seconds = context.scan_seconds();
+        if seconds > LONG_SECONDS && !is_finished && !is_warned.swap(true, Relaxed) {
+            (py.import("isel_rs._messages")?).call_method1("warn_of_long_search", (seconds,))?;
+        }
         let Some(report) = &report else { return Ok(()) };
         let (stage, done, total) = match context.progress() {
             Progress { stage: "", .. } => (name, 0, 1),

@@ -71,7 +71,7 @@ pub(super) fn kneighbors<'py>(
         |out| {
             watched(py, context, "searching", report, || {
                 let geometry = fit(&table, labels, distance)?;
-                let index = index_for_one_call(&geometry, table, queries.is_some(), context)?;
+                let index = index_for_one_call(&geometry, table, queries.as_ref(), context)?;
                 index.query_into(queries.as_ref(), k, out, context)
             })
         },

@@ -2,13 +2,16 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::limits::{MAX_THREADS, at_most, threads_with_room};
-use crate::runtime::at_least;
+use crate::runtime::{at_least, locked};
 use crate::{Error, Result, Simd};
+
+/// What one core of a common server does in a tiled scan.
+const MULTIPLICATIONS_IN_SECOND: f64 = 6e10;
 
 /// How far the current stage of a call has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,9 +30,19 @@ struct Status {
     in_stage: AtomicBool,
     done: AtomicUsize,
     stage: Mutex<(&'static str, usize)>,
+    least_recall: Mutex<Option<f64>>,
+    scans: Mutex<Scans>,
 }
 
-/// The threads, instruction set, cancellation flag and progress of a call.
+/// The seconds of exact scans that approximate ones could mostly spare.
+#[derive(Clone, Copy, Debug, Default)]
+struct Scans {
+    begun: f64,
+    foreseen: f64,
+}
+
+/// The threads, instruction set, cancellation flag and progress of a call, and whether its searches
+/// may be approximate.
 ///
 /// Clones share the flag and the progress, so another thread can watch or stop the call.
 /// The default runs in the rayon pool that is current.
@@ -37,6 +50,7 @@ struct Status {
 pub struct Context {
     pool: Option<Arc<ThreadPool>>,
     simd: Simd,
+    recall: Option<f64>,
     status: Arc<Status>,
 }
 
@@ -79,6 +93,77 @@ impl Context {
         self.simd
     }
 
+    /// Lets large searches among wide rows miss some neighbours, to save time. Each tunes itself on a
+    /// sample until it finds this share of the true ones, which is above 0 and at most 1.
+    ///
+    /// ```
+    /// use isel_rs::{Context, DistanceOptions, Geometry, Table, kneighbors};
+    ///
+    /// let table = Table::dense(ndarray::array![[0.0], [1.0], [3.0]].view())?;
+    /// let geometry = Geometry::fit(&table, None, &DistanceOptions::default())?;
+    /// let context = Context::default().approximate(0.95)?;
+    /// kneighbors(&geometry, table, None, 1, &context)?;
+    /// assert_eq!(context.measured_recall(), Some(1.0)); // so few rows are searched exactly
+    /// # Ok::<(), isel_rs::Error>(())
+    /// ```
+    pub fn approximate(self, recall: f64) -> Result<Self> {
+        if !(recall > 0.0 && recall <= 1.0) {
+            let problem = format!("must be above 0 and at most 1, but is {recall}");
+            return Err(Error::setting("recall", problem));
+        }
+        Ok(Self {
+            recall: Some(recall),
+            ..self
+        })
+    }
+
+    /// The same context for searches that must be exact.
+    pub(crate) fn exact(&self) -> Self {
+        Self {
+            recall: None,
+            ..self.clone()
+        }
+    }
+
+    /// The recall that was asked for, unless searches are to be exact.
+    pub fn recall(&self) -> Option<f64> {
+        self.recall
+    }
+
+    /// The least recall that a search has measured under this context, where one that chose to be
+    /// exact counts as 1. `None` if none could have been approximate, whatever its size.
+    pub fn measured_recall(&self) -> Option<f64> {
+        *locked(&self.status.least_recall)
+    }
+
+    pub(crate) fn record_recall(&self, recall: f64) {
+        let mut least = locked(&self.status.least_recall);
+        *least = Some(least.map_or(recall, |least| least.min(recall)));
+    }
+
+    /// Roughly the seconds that exact scans will take in all, where approximate search is possible
+    /// but was not asked for.
+    pub(crate) fn scan_seconds(&self) -> f64 {
+        let Scans { begun, foreseen } = *locked(&self.status.scans);
+        begun.max(foreseen)
+    }
+
+    /// Counts such a scan, of so many multiplications in f32 on each thread.
+    pub(crate) fn count_scan(&self, multiplications: f64) {
+        if self.recall.is_none() {
+            locked(&self.status.scans).begun += multiplications / MULTIPLICATIONS_IN_SECOND;
+        }
+    }
+
+    /// Runs `work`, and foresees so many `times` its scans.
+    pub(crate) fn foreseeing<T>(&self, times: f64, work: impl FnOnce() -> T) -> T {
+        let before = locked(&self.status.scans).begun;
+        let result = work();
+        let mut scans = locked(&self.status.scans);
+        scans.foreseen = scans.foreseen.max(before + times * (scans.begun - before));
+        result
+    }
+
     /// Makes every call under this context return [`Error::Cancelled`] soon.
     pub fn cancel(&self) {
         self.status.cancelled.store(true, Relaxed);
@@ -96,11 +181,7 @@ impl Context {
 
     /// How far the call has come.
     pub fn progress(&self) -> Progress {
-        let (stage, total) = *self
-            .status
-            .stage
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let (stage, total) = *locked(&self.status.stage);
         Progress {
             stage,
             total,
@@ -121,11 +202,7 @@ impl Context {
         let outermost = !self.status.in_stage.swap(true, Relaxed);
         if outermost {
             self.status.done.store(0, Relaxed);
-            *self
-                .status
-                .stage
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = (name, total);
+            *locked(&self.status.stage) = (name, total);
         }
         Stage {
             context: self,

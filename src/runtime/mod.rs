@@ -12,4 +12,4 @@ pub use context::{Context, Progress, Stage};
 pub use error::{Error, Result};
 pub(crate) use error::{at_least, between, same_length};
 pub use simd::Simd;
-pub(crate) use tasks::{cached, for_each, for_each_task, n_threads};
+pub(crate) use tasks::{cached, for_each, for_each_task, locked, n_threads};

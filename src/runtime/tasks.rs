@@ -2,7 +2,7 @@
 //!
 //! A small call skips [`Context::install`](super::Context::install), and so wakes no thread.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
@@ -42,4 +42,10 @@ pub(crate) fn cached<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -
     }
     let value = build()?;
     Ok(cell.get_or_init(|| value))
+}
+
+/// The value, even if a thread has panicked while it held the lock. That panic ends the call anyway.
+#[inline]
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -18,7 +18,7 @@ from isel_rs._options import Options, is_word
 from isel_rs._prototypes import Prototypes, voting
 from isel_rs._reading import read_features
 from isel_rs._selector import Selector
-from isel_rs._tables import read_labels, read_queries
+from isel_rs._tables import FeatureMatrix, read_labels, read_queries
 from isel_rs._tables.labels import in_form_of_y
 from isel_rs._training import Training
 from isel_rs.classifiers.scale_choice import choose_scale
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _DEFAULTS = Options()
+# The options that take the place of the selector's, unless they are None.
+_SHARED = ("unlabelled", "search", "recall")
 
 
 class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -45,6 +47,9 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     unlabelled : {"error", "keep", "drop", "infer"} or None, default=None
         What becomes of rows with a missing label; None leaves it to the selector. Under "infer"
         they may vote, for the class of the rows around them, unless that is unsure.
+    search : {"exact", "approximate"} or None, default=None
+    recall : float or None, default=None
+        As for `Selector`, in both selection and prediction. None leaves each to the selector.
 
     Attributes
     ----------
@@ -54,6 +59,8 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         The positions of the training rows that vote, ascending.
     scale_ : str or None
         The scaling that was applied.
+    recall_ : float
+        The least recall that selection or prediction measured on a sample; 1.0 if both are exact.
     classes_ : ndarray
         The labels seen, which are the columns of `predict_proba`.
     inferred_indices_, inferred_labels_ : ndarray
@@ -74,11 +81,15 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         *,
         weights: Literal["uniform", "distance"] = "uniform",
         unlabelled: Literal["error", "keep", "drop", "infer"] | None = None,
+        search: Literal["exact", "approximate"] | None = None,
+        recall: float | None = None,
     ) -> None:
         self.selector = selector
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.unlabelled = unlabelled
+        self.search = search
+        self.recall = recall
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> "Self":
         """Select from X, and store the rows kept. `groups` is for an `AutoSelector`."""
@@ -93,8 +104,9 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         if selector is None and groups is not None:
             raise ValueError("invalid groups: there is no selector to hold rows out.")
         common = selector or Selector()
-        if self.unlabelled is not None:
-            common.unlabelled = self.unlabelled
+        for name in _SHARED:
+            if getattr(self, name) is not None:
+                setattr(common, name, getattr(self, name))
         options = Options.of(common)
         features = read_features(X, options)
         target = None if selector is None else selector._target_option()
@@ -117,11 +129,15 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             message = "A column-vector y was passed when a 1d array was expected."
             warn(message, DataConversionWarning)
         prototypes = Prototypes.of(training, features, kept)
+        if options.is_approximate:  # a first vote tunes the search
+            first = FeatureMatrix(features.values[prototypes.rows[:1]], features.columns)
+            prototypes.vote(first, k, options, context=training.context)
 
         self._forget_fit()
         self._record_columns(features.columns)
         self.selector_ = selector
         self.sample_indices_ = np.sort(prototypes.rows)
+        self.recall_ = options.reached_recall(training.context, type(self).__name__)
         self.classes_ = training.labels.classes
         if options.infers_labels:
             self._record_inferred(training.labels, self.sample_indices_)
@@ -157,7 +173,11 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         )
 
     def _options(self) -> Options:
-        return _DEFAULTS if self.selector_ is None else Options.of(self.selector_)
+        if self.selector_ is not None:
+            return Options.of(self.selector_)
+        if self.search is None:
+            return _DEFAULTS
+        return Options(search=self.search, recall=self.recall or _DEFAULTS.recall)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -166,7 +186,7 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        added = {"weights": "uniform", "unlabelled": None}  # which older pickles lack
+        added = {"weights": "uniform", **dict.fromkeys(_SHARED)}  # which older pickles lack
         super().__setstate__(added | state)
         if "_prototypes" in state:
             stored, n_classes = state["_prototypes"], len(self.classes_)

@@ -18,7 +18,8 @@ QUICK_METHODS = ("ENN", "LSSm", "HMNEI", "FCNN", "ATISA1", "ICIS", "DROP3")
 ANY_MODEL_METHOD, ANY_MODEL_SIZE = "CoresetSelector", 0.1
 """What is measured by default for values, and for the stock models."""
 # These define the training set that the methods and the classifier work on.
-_COMMON = ("metric", "scale", "categorical_features", "feature_weights", "row_order", "unlabelled")
+_DISTANCE = ("metric", "scale", "categorical_features", "feature_weights")
+_COMMON = (*_DISTANCE, "search", "recall", "row_order", "unlabelled")
 _EXECUTION = ("n_jobs", "progress")
 
 Methods = str | Selector | Iterable[Any] | Mapping[str, Any] | None

@@ -11,7 +11,7 @@ use crate::distance::column::Column;
 use crate::distance::{Metric, Points};
 
 /// Coordinates are clamped to this, so that no sum of squares overflows f32.
-const LARGEST: f64 = 1e15;
+pub(super) const LARGEST: f64 = 1e15;
 /// The coordinate of a missing value. A query's is negated, so it is far from every row's.
 pub(crate) const MISSING: f32 = 1e18;
 /// A difference above any between values that are present, and below any with [`MISSING`].
@@ -296,7 +296,7 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 }
 
 /// Medians, so that outliers cost the other rows no precision; and the size of a typical row.
-fn centre_and_size(points: &Points) -> (Vec<f64>, f64) {
+pub(super) fn centre_and_size(points: &Points) -> (Vec<f64>, f64) {
     let sample: Vec<(Vec<f64>, f64)> = (0..points.len() as Row)
         .step_by(points.len().div_ceil(SAMPLE).max(1))
         .map(|row| {

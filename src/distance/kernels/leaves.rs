@@ -51,6 +51,26 @@ impl Leaves {
         leaves
     }
 
+    /// Full leaves of these rows in turn, without coordinates. There may be no `classes`.
+    pub fn naming(rows: &[Row], classes: &[Class]) -> Self {
+        Self::holding(rows, classes, 0, |_| [])
+    }
+
+    /// As [`Self::naming`], with `width` coordinates for each row.
+    pub fn holding<C: AsRef<[f32]>>(
+        rows: &[Row],
+        classes: &[Class],
+        width: usize,
+        coordinates: impl Fn(Row) -> C,
+    ) -> Self {
+        let mut leaves = Self::empty(width, rows.len().div_ceil(LANES));
+        for (slot, &row) in rows.iter().enumerate() {
+            let class = classes.get(row as usize).copied().unwrap_or(0);
+            (leaves.get_mut(slot / LANES)).set(slot % LANES, row, class, coordinates(row).as_ref());
+        }
+        leaves
+    }
+
     pub fn resize(&mut self, count: usize) {
         self.lines.resize(count * self.width, Line([0.0; LANES]));
         self.members.resize(

@@ -14,8 +14,8 @@ use crate::Simd;
 /// The axes that one step multiplies: two words of each row.
 pub(super) const STEP: usize = 8;
 
-/// One step's axes, for each query of a group.
-pub(super) type QueryStep = [[u32; HEIGHT]; 2];
+/// One step's axes of one row.
+pub(super) type RowStep = [u32; 2];
 /// One step's axes, for each leaf of a strip.
 pub(super) type StripStep = [[Words; WIDTH]; 2];
 /// A sum for each pair, in two's complement.
@@ -97,7 +97,7 @@ impl Multiplier {
 /// A group of queries and a strip of leaves, with as many steps each.
 #[derive(Clone, Copy)]
 pub(super) struct Tile<'a> {
-    pub queries: &'a [QueryStep],
+    pub queries: [&'a [RowStep]; HEIGHT],
     pub strip: &'a [StripStep],
     pub start: &'a [Words; WIDTH],
 }
@@ -111,6 +111,11 @@ impl Tile<'_> {
         out: &mut Sums,
         step: impl Fn(R, [R; 2], (u32, u32)) -> R,
     ) {
+        // Equal lengths remove the bounds checks.
+        let mut queries = self.queries;
+        for i in 0..HEIGHT {
+            queries[i] = &queries[i][..self.strip.len()];
+        }
         for (part, &start) in cast_slice::<_, R>(self.start)
             .as_chunks::<N>()
             .0
@@ -118,16 +123,13 @@ impl Tile<'_> {
             .enumerate()
         {
             let mut sums = [start; HEIGHT];
-            for (queries, [first, second]) in self.queries.iter().zip(self.strip) {
+            for at in 0..self.strip.len() {
+                let [first, second] = &self.strip[at];
                 let first = cast_slice::<_, R>(first).as_chunks::<N>().0[part];
                 let second = cast_slice::<_, R>(second).as_chunks::<N>().0[part];
                 for i in 0..HEIGHT {
                     for j in 0..N {
-                        sums[i][j] = step(
-                            sums[i][j],
-                            [first[j], second[j]],
-                            (queries[0][i], queries[1][i]),
-                        );
+                        sums[i][j] = step(sums[i][j], [first[j], second[j]], queries[i][at].into());
                     }
                 }
             }
@@ -213,7 +215,7 @@ fn with_neon(simd: pulp::aarch64::Neon, tile: Tile<'_>, sums: &mut Sums) {
 mod tests {
     use bytemuck::{Zeroable, cast, cast_slice_mut};
 
-    use super::{HEIGHT, Multiplier, QueryStep, Simd, StripStep, Sums, Tile, WIDTH, Words};
+    use super::{HEIGHT, Multiplier, RowStep, Simd, StripStep, Sums, Tile, WIDTH, Words};
     use crate::rng::Rng;
 
     #[test]
@@ -232,13 +234,14 @@ mod tests {
                     any
                 }
             };
-            let (mut queries, mut strip) = ([QueryStep::zeroed(); 9], [StripStep::zeroed(); 9]);
+            let (mut queries, mut strip) =
+                ([[RowStep::zeroed(); 9]; HEIGHT], [StripStep::zeroed(); 9]);
             cast_slice_mut(&mut queries).fill_with(|| (code() + largest + 1) as u8);
             cast_slice_mut(&mut strip).fill_with(|| code() as i8);
             let (start, mut sums) = (&[Words([7; 16]); WIDTH], Sums::zeroed());
             multiplier.multiply(
                 Tile {
-                    queries: &queries,
+                    queries: queries.each_ref().map(|query| &query[..]),
                     strip: &strip,
                     start,
                 },
@@ -248,7 +251,7 @@ mod tests {
             for (i, j, lane) in (0..HEIGHT * WIDTH * 16).map(|at| (at / 64, at / 16 % 4, at % 16)) {
                 let mut expected = 7;
                 for (step, word) in (0..18).map(|at| (at / 2, at % 2)) {
-                    let x: [u8; 4] = cast(queries[step][word][i]);
+                    let x: [u8; 4] = cast(queries[i][step][word]);
                     let y: [i8; 4] = cast(strip[step][word][j].0[lane]);
                     (0..4).for_each(|at| expected += i32::from(x[at]) * i32::from(y[at]));
                 }

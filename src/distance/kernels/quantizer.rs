@@ -12,7 +12,7 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use super::products::{Multiplier, STEP};
+use super::products::{Multiplier, RowStep, STEP};
 use super::{Form, LANES, Sketch};
 use crate::Simd;
 use crate::data::Row;
@@ -26,6 +26,8 @@ const TRIAL_QUERIES: usize = 32;
 /// A trial looks for this many neighbours, and bytes may let through this many times as many.
 const TRIAL_PLACES: usize = 3;
 const MOST_SURVIVORS: f64 = 4.0;
+/// Rows that are nearer than this, for what a row loses, let too many others through.
+const LEAST_SQUARE_OVER_LOSS: f32 = 400.0;
 /// Covers the rounding of the bound's few operations in f32, and of what a row lost.
 const ROUNDING: f32 = 1.0 / (1 << 18) as f32;
 /// An estimate is expected to fall short by the bound's own slack. A guess allows this much of it.
@@ -35,6 +37,9 @@ const HEADROOM: f32 = if cfg!(test) { 0.7 } else { 1.3 };
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quantizer {
     pub(super) multiplier: Multiplier,
+    /// The greatest size of a code.
+    pub(super) largest: i32,
+    /// 0 if the estimates are those of the rounded rows, and bound nothing.
     epsilon: f32,
     /// The e² of a typical row.
     typical_loss: f32,
@@ -75,6 +80,7 @@ impl Quantizer {
         let sample = sketch.queries(&rows);
         let mut quantizer = Self {
             multiplier,
+            largest: multiplier.largest(),
             epsilon: 0.01,
             typical_loss: 0.0,
         };
@@ -107,6 +113,21 @@ impl Quantizer {
         (pays || forced).then_some(quantizer)
     }
 
+    /// Rounds to the seven bits that every instruction set can multiply, so that all agree.
+    pub(super) fn portable(simd: Simd) -> Self {
+        Self {
+            multiplier: Multiplier::of(simd),
+            largest: Multiplier::Scalar.largest(),
+            epsilon: 0.0,
+            typical_loss: 0.0,
+        }
+    }
+
+    /// Whether bytes tell apart the rows at about this estimate from a query.
+    pub fn resolves(&self, estimate: f32) -> bool {
+        estimate >= LEAST_SQUARE_OVER_LOSS * self.typical_loss
+    }
+
     /// Its rough time for a pair, as a share of that in f32.
     pub fn cost(&self) -> f64 {
         self.multiplier.cost()
@@ -114,7 +135,7 @@ impl Quantizer {
 
     /// Writes a code for each coordinate. Any further codes stay as they are.
     pub(super) fn round(&self, coordinates: &[f32], codes: &mut [i8], simd: Simd) -> Rounded {
-        let largest = self.multiplier.largest() as f32;
+        let largest = self.largest as f32;
         simd.vectorize(
             #[inline(always)]
             || {
@@ -152,7 +173,28 @@ impl Quantizer {
         )
     }
 
+    /// Makes signed codes unsigned, by adding one more than the largest.
+    pub(super) fn raise(&self, steps: &mut [RowStep]) {
+        let (codes, raise): (&mut [u8], _) =
+            (bytemuck::cast_slice_mut(steps), self.largest as u8 + 1);
+        codes
+            .iter_mut()
+            .for_each(|code| *code = code.wrapping_add(raise));
+    }
+
+    /// The reverse of [`Self::raise`].
+    pub(super) fn lower(&self, steps: &mut [RowStep]) {
+        let (codes, raise): (&mut [u8], _) =
+            (bytemuck::cast_slice_mut(steps), self.largest as u8 + 1);
+        codes
+            .iter_mut()
+            .for_each(|code| *code = code.wrapping_sub(raise));
+    }
+
     fn slack(&self, loss: f32) -> f32 {
+        if self.epsilon == 0.0 {
+            return 0.0;
+        }
         2.0 * loss / self.epsilon
     }
 

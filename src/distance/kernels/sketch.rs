@@ -249,6 +249,12 @@ impl Sketch {
         }
     }
 
+    /// [`Self::row`], where the rows are read in turn.
+    pub(super) fn row_in_turn(&self, row: Row) -> Cow<'_, [f32]> {
+        self.points.fetch(row + 1, self.encoder.simd);
+        self.row(row)
+    }
+
     #[inline(never)]
     fn encoded(&self, row: Row) -> Vec<f32> {
         let mut coordinates = vec![0.0; self.width()];
@@ -315,6 +321,11 @@ impl Sketch {
         };
         self.errors
             .margin(unordered_sum(coordinates, &self.encoder.axes.rounded, size))
+    }
+
+    /// About the estimate of a pair at this distance.
+    pub fn estimate_of(&self, rdist: ReducedDistance) -> f32 {
+        (rdist.0 * self.encoder.axes.unit) as f32
     }
 
     /// As [`Self::margin`], for a row whose estimate to the origin is at most `size`.

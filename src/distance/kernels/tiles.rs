@@ -24,6 +24,9 @@ pub(crate) trait Reducer {
     /// An estimate matters if it is at most the limit of its query, or that of its lane.
     fn query_limit(&self, query: usize) -> f32;
     fn lane_limits(&self, leaf: usize) -> Line;
+    /// A chance to ask for memory that will arrive while a tile of bytes is multiplied.
+    #[inline(always)]
+    fn before_tile<L: Lanes>(&mut self, _: L) {}
     /// Takes the live lanes that matter. The sketch's own estimates lie between `low` and `high`.
     fn take<L: Lanes>(
         &mut self,

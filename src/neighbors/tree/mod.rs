@@ -20,6 +20,7 @@ mod shortlist;
 pub(super) use collect_scan::scan_for;
 pub(super) use descent::{Descent, Descents, Visits};
 pub(super) use nodes::{Coding, Tree};
-pub(super) use pairing::Scanned;
+pub(super) use pairing::{Driver, Pairing, Scanned};
 pub(super) use partition::Splitter;
 pub(super) use plan::QueryCost;
+pub(super) use shortlist::{Judge, Shortlist};

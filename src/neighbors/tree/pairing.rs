@@ -14,18 +14,18 @@ use crate::distance::kernels::{
 pub(in crate::neighbors) struct Scanned<'a> {
     pub sketch: &'a Sketch,
     pub leaves: &'a Leaves,
-    driver: Driver<'a>,
-    simd: Simd,
+    pub driver: Driver<'a>,
+    pub simd: Simd,
 }
 
-enum Driver<'a> {
+pub(in crate::neighbors) enum Driver<'a> {
     Singles(Tiles<'a>),
     Bytes(&'a Codes),
 }
 
-pub(super) enum Pairing<'a> {
+pub(in crate::neighbors) enum Pairing<'a> {
     Singles(&'a Tiles<'a>, QueryBlock),
-    Bytes(&'a Codes, &'a Leaves, CodedQueries),
+    Bytes(&'a Codes, &'a Leaves, CodedQueries<'a>),
 }
 
 impl<'a> Scanned<'a> {
@@ -57,7 +57,7 @@ impl<'a> Scanned<'a> {
     }
 
     /// As [`Self::pair`] for some rows. `own` are the leaves that hold just these, if there are any.
-    pub(super) fn pair_rows(&self, rows: &[Row], own: Option<Range<usize>>) -> Pairing<'_> {
+    pub fn pair_rows(&self, rows: &[Row], own: Option<Range<usize>>) -> Pairing<'_> {
         match (&self.driver, own) {
             (Driver::Bytes(codes), Some(own)) => {
                 Pairing::Bytes(codes, self.leaves, codes.pack_own(self.leaves, own))
@@ -67,12 +67,7 @@ impl<'a> Scanned<'a> {
     }
 
     /// The margin of the query at a position, and the guess for its low estimates if there can be one.
-    pub(super) fn errors(
-        &self,
-        pairing: &Pairing<'_>,
-        at: usize,
-        row: Row,
-    ) -> (Margin, Option<Guess>) {
+    pub fn errors(&self, pairing: &Pairing<'_>, at: usize, row: Row) -> (Margin, Option<Guess>) {
         let (margin, (share, amount)) = match pairing {
             Pairing::Singles(_, queries) => (
                 self.sketch.margin(&self.sketch.row(row)),

@@ -17,7 +17,7 @@ const LEAST_INTAKE: usize = 8;
 
 /// `(a, b)` such that a row whose estimate is above `a * e + b` is very likely farther than one
 /// whose estimate is `e`.
-pub(super) type Guess = (f32, f32);
+pub(in crate::neighbors) type Guess = (f32, f32);
 
 /// No row whose estimate is above this can enter the list. It is finite, as every limit is.
 #[inline(always)]
@@ -25,7 +25,7 @@ pub(super) fn proven_limit(margin: Margin, places: &[Neighbor]) -> f32 {
     margin.outer(places[places.len() - 1].rdist).min(f32::MAX)
 }
 
-pub(super) struct Shortlist<'a> {
+pub(in crate::neighbors) struct Shortlist<'a> {
     query: Row,
     places: &'a mut [Neighbor],
     margin: Margin,
@@ -40,7 +40,7 @@ pub(super) struct Shortlist<'a> {
 }
 
 /// Takes the exact distances of shortlists, with room that is kept from one to the next.
-pub(super) struct Judge<'a> {
+pub(in crate::neighbors) struct Judge<'a> {
     join: &'a Join<'a>,
     cells: Vec<f64>,
     rdists: Vec<ReducedDistance>,
@@ -85,14 +85,20 @@ impl<'a> Judge<'a> {
     /// Fills the list's places, and says whether they are sure to be the nearest rows offered.
     #[inline(always)]
     pub fn close(&mut self, mut list: Shortlist<'_>) -> bool {
+        self.finish(&mut list)
+    }
+
+    /// [`Self::close`] for a list that stays where it is.
+    #[inline(always)]
+    pub fn finish(&mut self, list: &mut Shortlist<'_>) -> bool {
         if list.len > 0 {
-            self.review(&mut list, true);
+            self.review(list, true);
         }
-        let is_sure = list.proven_limit() <= list.limit;
+        let cells = std::mem::take(&mut list.cells);
         if self.spare.len() < LANES {
-            self.spare.push(list.cells);
+            self.spare.push(cells);
         }
-        is_sure
+        list.proven_limit() <= list.limit
     }
 
     /// Measures all of `rows`, and moves the nearest to the places.

@@ -122,6 +122,9 @@ pub(crate) trait Lanes: Copy {
     fn prefetch<T: Copy>(self, cell: &T) {
         std::hint::black_box(*cell);
     }
+    /// As [`Self::prefetch`] for what cannot be copied. It does nothing where it would have to wait.
+    #[inline(always)]
+    fn hint<T>(self, _: &T) {}
     /// Words in two's complement, as floats.
     #[inline(always)]
     fn to_floats(self, words: &Words) -> Line {
@@ -213,6 +216,20 @@ impl Lanes for pulp::aarch64::Neon {
 pub(crate) trait Kernel {
     type Output;
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
+}
+
+/// Asks for every cache line of some bytes.
+pub(crate) struct Fetch<'a>(pub &'a [u8]);
+
+impl Kernel for Fetch<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, l: L) {
+        for byte in self.0.iter().step_by(size_of::<Line>()) {
+            l.prefetch(byte);
+        }
+    }
 }
 
 struct Enabled<K, L>(K, L);

@@ -14,6 +14,10 @@ impl Lanes for V4 {
 
     #[inline(always)]
     fn prefetch<T: Copy>(self, cell: &T) {
+        self.hint(cell);
+    }
+    #[inline(always)]
+    fn hint<T>(self, cell: &T) {
         self.sse
             ._mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(cell).cast());
     }
@@ -133,6 +137,10 @@ impl Lanes for V3 {
 
     #[inline(always)]
     fn prefetch<T: Copy>(self, cell: &T) {
+        self.hint(cell);
+    }
+    #[inline(always)]
+    fn hint<T>(self, cell: &T) {
         self.sse
             ._mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(cell).cast());
     }

@@ -1,0 +1,246 @@
+//! Whether a search should be approximate, and how far its probes must reach.
+//!
+//! Costs are counted in pairs of rows, and never timed, so that every machine decides alike.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Probing;
+use super::kmeans::{ROUNDS, ROWS_PER_CENTROID};
+use super::router::Router;
+use crate::data::Row;
+use crate::distance::{LEAST_ROUTED_WIDTH, Points, ReducedDistance};
+use crate::neighbors::Neighbors;
+use crate::rng::{GAMMA, mix};
+use crate::{Context, Result};
+
+/// Tests make every cost but that of the pairs small, so that few rows are searched approximately.
+const THRIFT: f64 = if cfg!(test) { 0.02 } else { 1.0 };
+/// The sample has this many queries over the root of k. Its recall is then within about 0.004.
+const SAMPLE: f64 = if cfg!(test) { 150.0 } else { 3000.0 };
+/// A tree is as quick below this width, if a few probes give a usual recall: the rows then vary in few directions.
+const TREE_BELOW: usize = 96;
+const FEW_PROBES: f64 = 3.0;
+const USUAL_RECALL: f64 = 0.95;
+/// The cells that a row is expected to probe where rows search each other. Else it is thrice that.
+const PROBES: f64 = 14.0;
+/// Smaller cells leave many lanes empty.
+const LEAST_CELL: usize = if cfg!(test) { 16 } else { 200 };
+const LEAST_CELLS: usize = 8;
+/// More cells would need a sample that is too large for one worker of a cluster.
+const MOST_CELLS: usize = 1 << 14;
+/// A query meets the rows that probe its home if at least one in this many rows is a query.
+const BOTH_WAYS_FROM: usize = 3;
+
+/// The shape of a search, and the rows on which it is tried out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Trial {
+    recall: f64,
+    width: usize,
+    n_queries: usize,
+    n_among: usize,
+    both_ways: bool,
+    n_cells: usize,
+    /// The rows that the cells are fitted to, in a random order.
+    pub training: Vec<Row>,
+    /// The queries whose true neighbours are needed.
+    pub sample: Vec<Row>,
+}
+
+/// `count` of the rows in a random order, whatever order they are given in.
+fn draw(rows: &[Row], count: usize, stream: u64) -> Vec<Row> {
+    let keyed = |&row: &Row| {
+        (
+            mix(u64::from(row).wrapping_add(stream.wrapping_mul(GAMMA))),
+            row,
+        )
+    };
+    let mut keyed: Vec<(u64, Row)> = rows.par_iter().with_min_len(4096).map(keyed).collect();
+    if count < keyed.len() {
+        keyed.select_nth_unstable(count);
+        keyed.truncate(count);
+    }
+    keyed.sort_unstable();
+    keyed.into_iter().map(|(_, row)| row).collect()
+}
+
+fn is_subset(some: &[Row], all: &[Row]) -> bool {
+    let mut is_in = vec![false; all.iter().max().map_or(0, |&last| last as usize + 1)];
+    all.iter().for_each(|&row| is_in[row as usize] = true);
+    (some.iter()).all(|&row| is_in.get(row as usize) == Some(&true))
+}
+
+impl Trial {
+    /// Whether any search among so many rows could be approximate.
+    pub(super) fn could_pay(n_rows: usize, width: usize) -> bool {
+        width >= LEAST_ROUTED_WIDTH && n_rows >= LEAST_CELL * LEAST_CELLS
+    }
+
+    /// The trial for these queries, unless the search is too small to gain.
+    pub fn new(
+        queries: &[Row],
+        among: &[Row],
+        (k, width): (usize, usize),
+        recall: f64,
+    ) -> Option<Self> {
+        let both_ways = queries.len() * BOTH_WAYS_FROM >= among.len() && is_subset(queries, among);
+        Self::of_shape(queries, among, (k, width), recall, both_ways)
+    }
+
+    /// The trial for any number of outside queries that are like `rows`.
+    pub fn for_outside(rows: &[Row], (k, width): (usize, usize), recall: f64) -> Option<Self> {
+        Self::of_shape(rows, rows, (k, width), recall, false)
+    }
+
+    fn of_shape(
+        queries: &[Row],
+        among: &[Row],
+        (k, width): (usize, usize),
+        recall: f64,
+        both_ways: bool,
+    ) -> Option<Self> {
+        let (q, r) = (queries.len() as f64, among.len() as f64);
+        // Finding homes takes longer with more cells, and meeting their rows with fewer.
+        let balanced = if both_ways {
+            PROBES * r
+        } else {
+            3.0 * PROBES * q * r / (q + r)
+        };
+        let n_cells = (balanced.sqrt() as usize).min(among.len() / LEAST_CELL);
+        let mut trial = Self {
+            recall,
+            width,
+            n_queries: queries.len(),
+            n_among: among.len(),
+            both_ways,
+            n_cells: n_cells.min(MOST_CELLS),
+            training: Vec::new(),
+            sample: Vec::new(),
+        };
+        // Beside many cells, a larger sample costs little.
+        let n_sampled = (SAMPLE / (k as f64).sqrt())
+            .max(SAMPLE / 5.0)
+            .max(trial.n_cells as f64 / 2.0)
+            .min(SAMPLE);
+        let n_training = trial.n_cells * ROWS_PER_CENTROID;
+        let setup = n_sampled * r + (ROUNDS * n_training * trial.n_cells) as f64 * THRIFT;
+        if recall == 1.0
+            || !Self::could_pay(among.len(), width)
+            || n_cells < LEAST_CELLS
+            || 2.0 * (setup + trial.routing()) > trial.exact()
+        {
+            return None;
+        }
+        trial.training = draw(among, n_training, 1);
+        trial.sample = draw(queries, n_sampled as usize, 2);
+        Some(trial)
+    }
+
+    fn exact(&self) -> f64 {
+        let is_self_join = self.both_ways && self.n_queries == self.n_among;
+        self.n_queries as f64 * self.n_among as f64 * if is_self_join { 0.5 } else { 1.0 }
+    }
+
+    /// Encoding the rows, and measuring them against the centroids.
+    fn routing(&self) -> f64 {
+        let n_rows = self.n_among + if self.both_ways { 0 } else { self.n_queries };
+        n_rows as f64 * (self.n_cells as f64 + THRIFT * (1000.0 + 1e5 / self.width as f64))
+    }
+
+    /// The cells, for this trial and any other on the same rows.
+    pub fn router(&self, points: &Points, context: &Context) -> Result<Arc<Router>> {
+        Router::fit(points, &self.training, self.n_cells, context).map(Arc::new)
+    }
+
+    /// The least reach at which the sample meets enough of its true neighbours. `None` if exact search
+    /// would then be as quick.
+    pub fn run(
+        &self,
+        router: Arc<Router>,
+        (points, truth): (&Points, &Neighbors),
+        context: &Context,
+    ) -> Result<Option<Probing>> {
+        let gaps = self.gaps(&router, (points, truth), context)?;
+        let Some((reach, recall)) = least_reach(&gaps, truth, self.recall) else {
+            return Ok(None);
+        };
+        let probes_up_to =
+            |reach| router.probes((points, &self.sample), Some(reach), (context, None));
+        if self.width < TREE_BELOW
+            && let Some((usual, _)) = least_reach(&gaps, truth, USUAL_RECALL)
+        {
+            let few = FEW_PROBES * if self.both_ways { 1.0 } else { 1.5 } * THRIFT;
+            if (probes_up_to(usual)?.entries.len() as f64) < few * self.sample.len() as f64 {
+                return Ok(None);
+            }
+        }
+        let probes = probes_up_to(reach)?;
+        let visit = THRIFT * (100.0 + 1e4 / self.width as f64);
+        let cost =
+            |&cell: &u32| f64::from(router.shares[cell as usize]) * self.n_among as f64 + visit;
+        let each = probes.entries.iter().map(cost).sum::<f64>() / self.sample.len() as f64;
+        let n_probing = if self.both_ways {
+            self.n_among
+        } else {
+            self.n_queries
+        };
+        let pays = 1.5 * (self.routing() + each * n_probing as f64) < self.exact();
+        let mut radii: Vec<_> =
+            (truth.iter().filter_map(|list| Some(list.last()?.rdist))).collect();
+        radii.retain(|&radius| radius > ReducedDistance::ZERO);
+        radii.sort_unstable();
+        Ok(pays.then_some(Probing {
+            radius: radii.get(radii.len() / 2).copied().unwrap_or_default(),
+            router,
+            reach,
+            both_ways: self.both_ways,
+            recall,
+        }))
+    }
+
+    /// For each true neighbour of each sampled query, the least reach at which the two meet.
+    fn gaps(
+        &self,
+        router: &Router,
+        (points, truth): (&Points, &Neighbors),
+        context: &Context,
+    ) -> Result<Vec<f32>> {
+        let homes = router.probes((points, &self.sample), None, (context, None))?;
+        let lists = truth.iter().zip(homes.iter());
+        let (neighbors, home_of_query): (Vec<Row>, Vec<&[u32]>) = (lists
+            .flat_map(|(list, home)| list.iter().map(move |found| (found.row, home))))
+        .unzip();
+        let (their_homes, back) =
+            router.gaps((points, &neighbors), |at| home_of_query[at], context)?;
+        let mut rest = their_homes.as_slice();
+        let cells: Vec<&[u32]> = truth
+            .iter()
+            .filter_map(|list| rest.split_off(..list.len()))
+            .collect();
+        let (_, mut gaps) = router.gaps((points, &self.sample), |at| cells[at], context)?;
+        if self.both_ways {
+            (gaps.iter_mut().zip(back)).for_each(|(gap, back)| *gap = gap.min(back));
+        }
+        Ok(gaps)
+    }
+}
+
+/// The reach at which the sample's recall is a standard error above `wanted`, and that recall.
+fn least_reach(gaps: &[f32], truth: &Neighbors, wanted: f64) -> Option<(f32, f64)> {
+    let (mut sorted, n) = (gaps.to_vec(), gaps.len() as f64);
+    sorted.sort_unstable_by(f32::total_cmp);
+    let reach_for = |recall: f64| sorted.get(((recall * n).ceil().min(n) as usize).checked_sub(1)?);
+    let recall_at = |reach: f32| sorted.partition_point(|&gap| gap <= reach) as f64 / n;
+    let first = *reach_for(wanted)?;
+    // A query's neighbours are met or missed together, so the queries are what varies.
+    let (mut rest, recall, mut squares) = (gaps, recall_at(first), 0.0);
+    for gaps in truth.iter().filter_map(|list| rest.split_off(..list.len())) {
+        let met = gaps.iter().filter(|&&gap| gap <= first).count();
+        let surplus = met as f64 - recall * gaps.len() as f64;
+        squares += surplus * surplus;
+    }
+    let reach = *reach_for(wanted + squares.sqrt() / n)?;
+    Some((reach, recall_at(reach)))
+}
