@@ -14,11 +14,23 @@ pub(super) fn floor(
     one: impl Fn(usize) -> Extent,
     other: impl Fn(usize) -> Extent,
 ) -> ReducedDistance {
+    floor_in(geometry, 0..geometry.columns.len(), one, other)
+}
+
+/// A lower [`floor`], from the columns in use at some ascending positions.
+#[inline]
+pub(super) fn floor_in(
+    geometry: &Geometry,
+    positions: impl Iterator<Item = usize>,
+    one: impl Fn(usize) -> Extent,
+    other: impl Fn(usize) -> Extent,
+) -> ReducedDistance {
     if geometry.metric == Metric::Cosine {
         return ReducedDistance::ZERO;
     }
     let mut sum = 0.0;
-    for (at, &column) in geometry.columns.iter().enumerate() {
+    for at in positions {
+        let column = geometry.columns[at];
         let t = least_difference(geometry, at, one(column as usize), other(column as usize));
         sum += if geometry.metric.is_reduced_by_squaring() {
             t * t

@@ -29,6 +29,8 @@ pub(super) fn row_refs(rows: &[Row], labels: &Labels) -> Vec<RowRef> {
 pub(super) struct Gathered {
     pub engine: Engine,
     rows: Vec<Row>,
+    /// The number in the engine of each row that was asked for, in turn.
+    pub in_given_order: Vec<Row>,
 }
 
 impl Gathered {
@@ -60,12 +62,18 @@ impl Gathered {
             .map(|(at, row_ref)| (row_ref.row, at, row_ref.class))
             .collect();
         sorted.sort_unstable();
+        let mut in_given_order = vec![0; sorted.len()];
+        for (same, local) in sorted.chunk_by(|a, b| a.0 == b.0).zip(0..) {
+            same.iter()
+                .for_each(|&(_, at, _)| in_given_order[at as usize] = local);
+        }
         sorted.dedup_by_key(|&mut (row, ..)| row);
         let order: Vec<Row> = sorted.iter().map(|&(_, at, _)| at).collect();
         let points = Points::new(geometry, &parts)?.restrict(&order)?;
         let labels = Labels::new(sorted.iter().map(|&(.., class)| class));
         Ok(Self {
             engine: Engine::new(points, labels, context),
+            in_given_order,
             rows: sorted.iter().map(|&(row, ..)| row).collect(),
         })
     }

@@ -2,15 +2,18 @@
 //! earlier members; the client then goes through it, comparing only with those that join on the way.
 
 use std::cell::OnceCell;
-use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::block::Block;
 use super::gathered::{Gathered, RowRef, row_refs};
-use super::nearest::{Nearest, PartialLists};
-use super::pairs::JoinEntry;
+use super::join::{Join, JoinBlock, NO_QUERY, routed_width};
+use super::ledger::{Question, Way};
+use super::nearest::lists;
 use super::remote::RemoteRows;
 use crate::data::Row;
 use crate::distance::ReducedDistance;
+use crate::neighbors::approximate::{could_pay, grow_in_parts};
 use crate::neighbors::{Admit, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::{Error, Result, Table};
 
@@ -21,6 +24,8 @@ const SPLIT_DOWN_TO_ROWS: usize = 2048;
 /// The members so far.
 struct EarlierMembers<'a> {
     blocks: Vec<Block<'a>>,
+    /// The same with their ledgers, for all but the last few.
+    opened: Vec<JoinBlock<'a>>,
     /// Their cells on the client, from the first time that a method asks about a member.
     cells_here: Option<LocalCells>,
 }
@@ -31,10 +36,11 @@ struct LocalCells {
     row_refs: Vec<Vec<RowRef>>,
 }
 
+/// `search` is that of `remote`.
 pub(super) fn grow(
     remote: &RemoteRows<'_>,
-    start: &[Row],
-    order: &[Row],
+    search: &dyn Search,
+    (start, order): (&[Row], &[Row]),
     k: usize,
     admit: &mut Admit<'_>,
 ) -> Result<Vec<Row>> {
@@ -44,79 +50,102 @@ pub(super) fn grow(
     }
     let stage = link.context.stage("visiting rows", order.len());
     let k = k.min(start.len() + order.len());
-    let size = (order.len().div_ceil(LEAST_RUNS).max(SPLIT_DOWN_TO_ROWS)).min(link.block_rows);
     let mut members = EarlierMembers {
         blocks: link.regroup(&remote.blocks, start.chunks(link.block_rows))?,
+        opened: Vec::new(),
         cells_here: None,
     };
+    if could_pay(&link.context, routed_width(link), start.len() + order.len()).is_some() {
+        let mut lists = Neighbors::empty(order.len(), k)?;
+        search
+            .nearest(order, start, k, Side::Any)?
+            .offer_to(&mut lists.places);
+        return grow_in_parts(search, (order, &mut lists.places), &mut |run, places| {
+            let block = link
+                .regroup(&remote.blocks, std::iter::once(run))?
+                .remove(0);
+            let joined =
+                members.visit(remote, (run, &block), link.download(&block)?, places, admit)?;
+            stage.advance(run.len()).map(|()| joined)
+        });
+    }
+    let size = (order.len().div_ceil(LEAST_RUNS).max(SPLIT_DOWN_TO_ROWS)).min(link.block_rows);
     let mut joined = Vec::new();
     for (run, block) in order
         .chunks(size)
         .zip(link.regroup(&remote.blocks, order.chunks(size))?)
     {
-        let cells = link.download(&block)?;
-        let row_refs = row_refs(&block.rows, &remote.labels);
-        let earlier = nearest_members(remote, &block, &row_refs, &members.blocks, k)?;
-        let mut visit = Visit {
-            remote,
-            earlier: &mut members,
-            table: cells()?,
-            row_refs,
-            admitted: Vec::new(),
-        };
-        visit.go_through(run, &earlier, admit)?;
-        joined.extend(visit.admitted.iter().map(|row_ref| row_ref.row));
-        visit.store_admitted(&block)?;
+        let (cells, earlier) = (
+            link.download(&block)?,
+            members.nearest(remote, (run, &block), k)?,
+        );
+        joined.extend(members.visit(remote, (run, &block), cells, &earlier.places, admit)?);
         stage.advance(run.len())?;
     }
     Ok(joined)
 }
 
-/// For each position of a run's block, the nearest of these members.
-fn nearest_members<'a>(
-    remote: &RemoteRows<'a>,
-    run: &Block<'a>,
-    in_run: &[RowRef],
-    members: &[Block<'a>],
-    k: usize,
-) -> Result<Neighbors> {
-    let entry = |row_ref: &RowRef, offered: bool| JoinEntry {
-        row_ref: *row_ref,
-        query: (!offered).then_some(row_ref.position),
-        offered,
-        limit: 0.0,
-    };
-    let asking: Vec<JoinEntry> = in_run.iter().map(|row_ref| entry(row_ref, false)).collect();
-    let slots = remote.link.slots;
-    // Few blocks would leave workers idle, so the run is shared out too.
-    let n_parts = if members.len() < 4 * slots {
-        slots.div_ceil(members.len().max(1)).max(2)
-    } else {
-        1
-    };
-    let parts = asking.chunks(asking.len().div_ceil(n_parts.min(slots)));
-    let joins: Vec<_> = (members.iter())
-        .flat_map(|block| parts.clone().map(move |part| (part, block)))
-        .collect();
-    let mut lists = PartialLists(Neighbors::empty(asking.len(), k)?);
-    let plan = |lists: &PartialLists, &(part, block): &(&[JoinEntry], &Block<'a>)| {
-        let offered = row_refs(&block.rows, &remote.labels);
-        let offered = offered.iter().map(|row_ref| entry(row_ref, true)).collect();
-        let job = Nearest {
-            k: lists.0.width(),
-            enemies_only: false,
-            entries: vec![lists.limited(part), offered],
+impl<'a> EarlierMembers<'a> {
+    /// For each row of a run, the nearest of them.
+    fn nearest(
+        &mut self,
+        remote: &RemoteRows<'a>,
+        (run, block): (&[Row], &Block<'a>),
+        k: usize,
+    ) -> Result<Neighbors> {
+        if self.blocks.is_empty() {
+            return Neighbors::empty(run.len(), k);
+        }
+        let join = Join::new(
+            remote,
+            Question::Nearest {
+                k,
+                side: Side::Any,
+                way: Way::Exact,
+            },
+        );
+        for members in &self.blocks[self.opened.len()..] {
+            self.opened
+                .extend(join.open((members, &[]), |_| (NO_QUERY, true))?);
+        }
+        // Few blocks would leave workers idle, so the run is shared out too.
+        let slots = remote.link.slots;
+        let n_shares = if self.blocks.len() < 4 * slots {
+            slots.div_ceil(self.blocks.len()).max(2).min(slots)
+        } else {
+            1
         };
-        Ok(Some((
-            job,
-            vec![Arc::clone(&run.handle), Arc::clone(&block.handle)],
-        )))
-    };
-    let merge = |lists: &mut PartialLists, _, finds| lists.merge(finds);
-    remote
-        .link
-        .for_each(&mut lists, joins.into_iter(), plan, merge)?;
-    Ok(lists.0)
+        let turns: FxHashMap<Row, u32> = run.iter().copied().zip(0..).collect();
+        let mut blocks = self.opened.clone();
+        for share in 0..n_shares {
+            let turn =
+                |row: Row| Some(turns[&row]).filter(|&turn| turn as usize % n_shares == share);
+            blocks.extend(join.open((block, &[]), |row| (turn(row).unwrap_or(NO_QUERY), false))?);
+        }
+        lists(&join, blocks, (run.len(), k))
+    }
+
+    /// Goes through a run on the client, and returns the rows that joined. `earlier` holds each
+    /// row's nearest among the members so far.
+    fn visit(
+        &mut self,
+        remote: &RemoteRows<'a>,
+        (run, block): (&[Row], &Block<'a>),
+        cells: impl FnOnce() -> Result<Table>,
+        earlier: &[Neighbor],
+        admit: &mut Admit<'_>,
+    ) -> Result<Vec<Row>> {
+        let mut visit = Visit {
+            remote,
+            earlier: self,
+            table: cells()?,
+            row_refs: row_refs(&block.rows, &remote.labels),
+            admitted: Vec::new(),
+        };
+        visit.go_through(run, earlier, admit)?;
+        let joined = visit.admitted.iter().map(|row_ref| row_ref.row).collect();
+        visit.store_admitted(block).map(|()| joined)
+    }
 }
 
 /// One run, on the client.
@@ -129,11 +158,10 @@ struct Visit<'v, 'a> {
 }
 
 impl<'a> Visit<'_, 'a> {
-    /// `earlier` holds, by position, each row's nearest among the members of earlier runs.
     fn go_through(
         &mut self,
         run: &[Row],
-        earlier: &Neighbors,
+        earlier: &[Neighbor],
         admit: &mut Admit<'_>,
     ) -> Result<()> {
         let link = &self.remote.link;
@@ -141,11 +169,12 @@ impl<'a> Visit<'_, 'a> {
             std::slice::from_ref(&self.table),
             std::slice::from_ref(&self.row_refs),
         );
-        let gathered = Gathered::new(&link.geometry, tables, row_refs, &link.context)?;
+        let gathered = Gathered::new(&link.geometry, tables, row_refs, &link.context.exact())?;
         let mut by_local = self.row_refs.clone();
         by_local.sort_unstable_by_key(|row_ref| row_ref.row);
         let order: Vec<Row> = run.iter().map(|&row| gathered.local(row)).collect();
-        let mut places = vec![Neighbor::NONE; earlier.width()];
+        let mut places = vec![Neighbor::NONE; earlier.len() / run.len()];
+        let mut earlier = earlier.chunks_exact(places.len());
         let everyone = OnceCell::new();
         let mut members = LazyMembers {
             visit: self,
@@ -158,9 +187,9 @@ impl<'a> Visit<'_, 'a> {
             .engine
             .grow(&[], &order, places.len(), &mut |local, recent, _| {
                 let row_ref = by_local[local as usize];
-                let known = earlier.of(row_ref.position as usize);
-                places.fill(Neighbor::NONE);
-                places[..known.len()].copy_from_slice(known);
+                earlier
+                    .next()
+                    .inspect(|known| places.copy_from_slice(known));
                 for &member in recent {
                     let row = gathered.global(member.row);
                     Neighbor { row, ..member }.offer_to(&mut places);
@@ -219,6 +248,7 @@ impl<'a> Visit<'_, 'a> {
                 .push(row_refs(&newcomers.rows, &self.remote.labels));
         }
         let last = blocks.pop().into_iter().chain([newcomers]).collect();
+        self.earlier.opened.truncate(blocks.len());
         blocks.extend(link.pack(last)?);
         Ok(())
     }

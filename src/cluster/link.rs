@@ -62,6 +62,37 @@ impl<'a> Link<'a> {
         }
     }
 
+    /// Waits for the replies to jobs that were started, and visits each with its position, in any order.
+    pub fn receive<'h>(
+        &self,
+        started: impl Iterator<Item = &'h Handle<'a>>,
+        mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()>
+    where
+        'a: 'h,
+    {
+        let (mut started, mut awaited) = (
+            started.map(|handle| handle.key).zip(0..).fuse(),
+            BTreeMap::new(),
+        );
+        loop {
+            awaited.extend(
+                started
+                    .by_ref()
+                    .take(JOBS_PER_SLOT * self.slots - awaited.len()),
+            );
+            if awaited.is_empty() {
+                return Ok(());
+            }
+            self.context.check()?;
+            for (key, reply) in self.cluster.collect(awaited.keys().copied().collect())? {
+                awaited
+                    .remove(&key)
+                    .map_or(Ok(()), |at| visit(at, &reply))?;
+            }
+        }
+    }
+
     /// Runs a job for each item that needs one, a few at a time, and merges the replies into `state`
     /// in any order. `plan` is called as late as can be, so it sees all that has been merged.
     pub fn for_each<S, T, J: Job>(

@@ -5,6 +5,7 @@
 //! method that reads cells sends bounded *parts* of the rows to the workers. A [`Cluster`] only
 //! stores blocks, moves them, and calls [`serve`] where they are.
 
+mod approximate;
 mod block;
 mod bounds;
 mod closest;
@@ -15,12 +16,16 @@ mod fuzzy_rough;
 mod gathered;
 mod growth;
 mod job;
+mod join;
+mod join_jobs;
 mod label_errors;
+mod ledger;
 mod link;
 mod near_duplicates;
 mod nearest;
 mod pairs;
 mod parts;
+mod prune;
 mod remote;
 mod representatives;
 mod scheduler;

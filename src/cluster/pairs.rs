@@ -1,175 +1,92 @@
-//! Queries against rows, as jobs on one block or two. Boxes rule out whole pairs of blocks on the
-//! client, and single rows on the worker.
+//! The queries of one block among its own rows, or those of each of two blocks among the other's.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
-
-use super::bounds::{floor, point};
-use super::gathered::{Gathered, RowRef, row_refs};
+use super::gathered::{Gathered, RowRef};
 use super::job::Inputs;
-use super::link::Handle;
-use super::remote::RemoteRows;
+use super::ledger::{
+    ASKS, Count, JobBlock, OFFERED, Place, Probes, Question, Roster, Way, add_find,
+};
+use super::prune::prune;
 use crate::data::Row;
-use crate::distance::ReducedDistance;
-use crate::neighbors::JoinSide;
+use crate::neighbors::approximate::{Groups, Roles};
+use crate::neighbors::{JoinSide, Neighbor, Neighbors, Search, Side};
 use crate::{Error, Result, Table};
 
-/// A row in a join of queries with the rows that they search.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct JoinEntry {
-    pub row_ref: RowRef,
-    /// Its place among the queries, if it is one.
-    pub query: Option<u32>,
-    /// Whether queries may find it.
-    pub offered: bool,
-    /// As a query, it wants no row beyond this distance.
-    pub limit: f64,
+/// One block's queries and offered rows, numbered as in the job's engine.
+#[derive(Default)]
+struct LocalSide {
+    queries: Vec<Row>,
+    offered: Vec<Row>,
+    /// Whether every query is offered too.
+    offers_queries: bool,
 }
 
-/// The rows of one block that are in a join.
-pub(super) struct JoinBlock<'a> {
-    pub handle: Handle<'a>,
-    pub entries: Vec<JoinEntry>,
+/// The rows that take part in a job.
+struct Rows {
+    gathered: Gathered,
+    blocks: Vec<JobBlock>,
+    sides: Vec<LocalSide>,
+    /// For each row of the engine, its block and its position there. A row that is in both blocks
+    /// has those where it asks.
+    places: Vec<(usize, usize)>,
 }
 
-impl JoinBlock<'_> {
-    pub fn asks(&self) -> bool {
-        self.entries.iter().any(|entry| entry.query.is_some())
-    }
-
-    pub fn offers(&self) -> bool {
-        self.entries.iter().any(|entry| entry.offered)
-    }
-}
-
-/// One block, or two with the least distance between them.
-#[derive(Clone, Copy)]
-pub(super) struct Pair {
-    pub blocks: [usize; 2],
-    pub floor: ReducedDistance,
-}
-
-impl Pair {
-    pub fn members(&self) -> &[usize] {
-        &self.blocks[..=usize::from(self.blocks[0] != self.blocks[1])]
-    }
-}
-
-/// Each block's part of the queries and of the rows searched, with no limits.
-pub(super) fn join_blocks<'a>(
-    remote: &RemoteRows<'a>,
-    queries: &[Row],
-    among: &[Row],
-) -> Vec<JoinBlock<'a>> {
-    let mut uses = vec![(None, false); remote.link.n_rows];
-    (0..)
-        .zip(queries)
-        .for_each(|(at, &row)| uses[row as usize].0 = Some(at));
-    for &row in among {
-        uses[row as usize].1 = true;
-    }
-    let entry = |row_ref: RowRef| {
-        let (query, offered) = uses[row_ref.row as usize];
-        let limit = f64::INFINITY;
-        (query.is_some() || offered).then_some(JoinEntry {
-            row_ref,
-            query,
-            offered,
-            limit,
-        })
+/// What the queries of each block find.
+pub(super) fn search(
+    inputs: Inputs<'_>,
+    mut blocks: Vec<JobBlock>,
+    question: Question,
+) -> Result<[Vec<u8>; 2]> {
+    let fits = |(table, own): (&Table, &JobBlock)| {
+        let Roster {
+            rows,
+            classes,
+            roles,
+            ..
+        } = &own.roster;
+        [rows.len(), classes.len(), roles.len(), own.limits.len()] == [table.n_rows(); 4]
     };
-    (remote.blocks.iter())
-        .map(|block| JoinBlock {
-            handle: Arc::clone(&block.handle),
-            entries: row_refs(&block.rows, &remote.labels)
-                .into_iter()
-                .filter_map(entry)
-                .collect(),
-        })
-        .collect()
-}
-
-/// The pairs in which a query meets a row: those within one block, and the others nearest first.
-pub(super) fn pairs<'a>(remote: &RemoteRows<'a>, parts: &[JoinBlock<'a>]) -> [Vec<Pair>; 2] {
-    let uses: Vec<_> = parts.iter().map(|s| (s.asks(), s.offers())).collect();
-    let (mut within, mut across) = (Vec::new(), Vec::new());
-    for (a, one) in remote.boxes.iter().enumerate() {
-        for (b, other) in remote.boxes.iter().enumerate().skip(a) {
-            if (uses[a].0 && uses[b].1) || (uses[b].0 && uses[a].1) {
-                let floor = floor(&remote.link.geometry, |c| one[c], |c| other[c]);
-                let pairs = if a == b { &mut within } else { &mut across };
-                pairs.push(Pair {
-                    blocks: [a, b],
-                    floor,
-                });
-            }
-        }
+    if inputs.blocks.len() != blocks.len() || !inputs.blocks.iter().zip(&blocks).all(fits) {
+        return Err(Error::Malformed("request: it does not fit its blocks"));
     }
-    across.sort_by_key(|pair| pair.floor);
-    [within, across]
-}
-
-/// Removes from two blocks the queries and rows that are too far from the other block. With
-/// `mutual`, a pair also matters if it is within the limit of the row that is offered.
-pub(super) fn prune(
-    inputs: &Inputs<'_>,
-    entries: &mut [Vec<JoinEntry>],
-    mutual: bool,
-) -> Result<()> {
-    let ([one, other], [first, second]) = (&inputs.blocks[..], entries) else {
-        return Ok(());
-    };
-    let floors = |table: &Table, entries: &[JoinEntry], beyond: &Table| {
-        let extents = &beyond.extents;
-        let floor_of = |entry: &JoinEntry| {
-            let cells = table.cells.row(entry.row_ref.position as usize);
-            floor(&inputs.geometry, |c| point(cells.get(c)), |c| extents[c]).0
-        };
-        let fits = |entry: &JoinEntry| (entry.row_ref.position as usize) < table.n_rows();
-        (entries
-            .iter()
-            .map(|entry| fits(entry).then(|| floor_of(entry))))
-        .collect::<Option<Vec<f64>>>()
-        .ok_or(Error::Malformed("request: it does not fit its blocks"))
-    };
-    let floors = [floors(one, first, other)?, floors(other, second, one)?];
-    // The largest limit among the rows of a block that can reach the other.
-    let reach = |entries: &[JoinEntry], floors: &[f64]| {
-        let reaching = entries
-            .iter()
-            .zip(floors)
-            .filter(|&(entry, &floor)| (mutual || entry.query.is_some()) && floor <= entry.limit);
-        reaching.fold(-1.0, |most: f64, (entry, _)| most.max(entry.limit))
-    };
-    let reaches = [reach(second, &floors[1]), reach(first, &floors[0])];
-    for ((entries, floors), reach) in [first, second].into_iter().zip(floors).zip(reaches) {
-        let mut floors = floors.into_iter();
-        entries.retain_mut(|entry| {
-            let floor = floors.next().unwrap_or(0.0);
-            let reaches = (mutual || entry.query.is_some()) && floor <= entry.limit;
-            let is_reached = floor <= reach;
-            entry.query = entry.query.filter(|_| reaches || (mutual && is_reached));
-            entry.offered &= is_reached || reaches;
-            entry.query.is_some() || entry.offered
-        });
+    if let Question::Counts
+    | Question::Nearest {
+        way: Way::Exact, ..
+    } = question
+    {
+        prune(&inputs, &mut blocks, matches!(question, Question::Counts));
     }
-    Ok(())
-}
-
-/// One block's queries and offered rows, numbered as in a worker's engine.
-pub(super) struct LocalSide {
-    pub queries: Vec<Row>,
-    /// The entry of each query.
-    pub asking: Vec<JoinEntry>,
-    pub offered: Vec<Row>,
+    let has = |own: &JobBlock, role: u8| own.roster.roles.iter().any(|has| has & role != 0);
+    let mut finds = [Vec::new(), Vec::new()];
+    if (blocks.iter().zip(blocks.iter().rev()))
+        .any(|(one, other)| has(one, ASKS) && has(other, OFFERED))
+    {
+        let rows = Rows::new(inputs, blocks)?;
+        match question {
+            Question::Nearest {
+                k,
+                side,
+                way: Way::Exact,
+            } => rows.nearest((k, side), &mut finds),
+            Question::Nearest {
+                k,
+                side,
+                way: Way::Scan,
+            } => rows.scan((k, side), &mut finds),
+            Question::Nearest {
+                k,
+                side,
+                way: Way::Probe(probes),
+            } => rows.probe(probes, (k, side), &mut finds),
+            Question::Counts => rows.count(&mut finds),
+        }?;
+    }
+    Ok(finds)
 }
 
 impl LocalSide {
     /// If nearly all offered rows are queries, the rest become queries too, which halves a scan.
-    pub fn join_side(&self) -> JoinSide<'_> {
-        let nearly_all = 4 * self.queries.len() >= 3 * self.offered.len()
-            && self.asking.iter().all(|entry| entry.offered);
+    fn join_side(&self) -> JoinSide<'_> {
+        let nearly_all = self.offers_queries && 4 * self.queries.len() >= 3 * self.offered.len();
         JoinSide {
             queries: if nearly_all {
                 &self.offered
@@ -181,38 +98,167 @@ impl LocalSide {
     }
 }
 
-/// The engine over the rows of a join, and each block's side of it. `None` if no query meets a row.
-pub(super) fn gather(
-    inputs: Inputs<'_>,
-    entries: &[Vec<JoinEntry>],
-) -> Result<Option<(Gathered, Vec<LocalSide>)>> {
-    let meet = |(asking, offering): (&Vec<JoinEntry>, &Vec<JoinEntry>)| {
-        asking.iter().any(|entry| entry.query.is_some())
-            && offering.iter().any(|entry| entry.offered)
-    };
-    if !entries.iter().zip(entries.iter().rev()).any(meet) {
-        return Ok(None);
-    }
-    let row_refs: Vec<Vec<RowRef>> = (entries.iter())
-        .map(|entries| entries.iter().map(|entry| entry.row_ref).collect())
-        .collect();
-    let gathered = inputs.gather(&row_refs)?;
-    let side = |entries: &Vec<JoinEntry>| {
-        let mut side = LocalSide {
-            queries: Vec::new(),
-            asking: Vec::new(),
-            offered: Vec::new(),
+impl Rows {
+    fn new(inputs: Inputs<'_>, blocks: Vec<JobBlock>) -> Result<Self> {
+        let row_refs = |JobBlock { roster, .. }: &JobBlock| -> Vec<RowRef> {
+            let positions = (0..roster.rows.len()).filter(|&at| roster.roles[at] != 0);
+            let row_ref = |at: usize| RowRef {
+                position: at as u32,
+                row: roster.rows[at],
+                class: roster.classes[at],
+            };
+            positions.map(row_ref).collect()
         };
-        for &entry in entries {
-            let row = gathered.local(entry.row_ref.row);
-            if entry.query.is_some() {
-                side.queries.push(row);
-                side.asking.push(entry);
+        let row_refs: Vec<_> = blocks.iter().map(row_refs).collect();
+        let gathered = inputs.gather(&row_refs)?;
+        let (mut sides, mut places) = (Vec::new(), vec![None; gathered.len()]);
+        let mut locals = gathered.in_given_order.iter();
+        for (block, (own, row_refs)) in blocks.iter().zip(&row_refs).enumerate() {
+            let mut side = LocalSide {
+                offers_queries: true,
+                ..LocalSide::default()
+            };
+            for (row_ref, &row) in row_refs.iter().zip(&mut locals) {
+                let (at, place) = (row_ref.position as usize, &mut places[row as usize]);
+                let role = own.roster.roles[at];
+                side.queries.extend((role & ASKS != 0).then_some(row));
+                side.offered.extend((role & OFFERED != 0).then_some(row));
+                side.offers_queries &= role != ASKS;
+                if role & ASKS != 0 || place.is_none() {
+                    *place = Some((block, at));
+                }
             }
-            side.offered.extend(entry.offered.then_some(row));
+            sides.push(side);
         }
-        side
-    };
-    let sides = entries.iter().map(side).collect();
-    Ok(Some((gathered, sides)))
+        let places = places.into_iter().flatten().collect();
+        Ok(Self {
+            gathered,
+            blocks,
+            sides,
+            places,
+        })
+    }
+
+    /// Something of each row of the engine, from its block and position.
+    fn by_row<T>(&self, of: impl Fn(&JobBlock, usize) -> T) -> Vec<T> {
+        (self
+            .places
+            .iter()
+            .map(|&(block, at)| of(&self.blocks[block], at)))
+        .collect()
+    }
+
+    fn keep(&self, row: Row, list: &[Neighbor], finds: &mut [Vec<u8>; 2]) {
+        let (block, at) = self.places[row as usize];
+        if self.blocks[block].roster.roles[at] & ASKS != 0 {
+            for &near in list {
+                let row = self.gathered.global(near.row);
+                add_find(
+                    &mut finds[block],
+                    at as u32,
+                    Place::from(Neighbor { row, ..near }),
+                );
+            }
+        }
+    }
+
+    fn nearest(&self, (k, side): (usize, Side), finds: &mut [Vec<u8>; 2]) -> Result<()> {
+        let (engine, mut keep) = (&self.gathered.engine, |row, list: &[Neighbor]| {
+            self.keep(row, list, finds)
+        });
+        if let [one, other] = &self.sides[..] {
+            let limits = self.by_row(|own, at| own.limits[at]);
+            return engine.nearest_across(
+                [one, other].map(LocalSide::join_side),
+                (k, side),
+                &limits,
+                keep,
+            );
+        }
+        let LocalSide {
+            queries, offered, ..
+        } = &self.sides[0];
+        let lists = engine.nearest(queries, offered, k, side)?;
+        (queries.iter().zip(lists.iter())).for_each(|(&row, list)| keep(row, list));
+        Ok(())
+    }
+
+    fn scan(&self, wanted: (usize, Side), finds: &mut [Vec<u8>; 2]) -> Result<()> {
+        for (side, facing) in self.sides.iter().zip(self.sides.iter().rev()) {
+            let lists =
+                (self.gathered.engine).nearest_to_few(&side.queries, &facing.offered, wanted)?;
+            (side.queries.iter().zip(lists.iter()))
+                .for_each(|(&row, list)| self.keep(row, list, finds));
+        }
+        Ok(())
+    }
+
+    fn probe(
+        &self,
+        probes: Probes,
+        (k, side): (usize, Side),
+        finds: &mut [Vec<u8>; 2],
+    ) -> Result<()> {
+        // Each block has its own copy of every cell, and its rows probe those of the other.
+        let n_blocks = self.blocks.len() as u32;
+        let copy = |cell: u32, block: usize| cell * n_blocks + block as u32;
+        let homes: Vec<u32> = (self.places.iter())
+            .map(|&(block, at)| copy(self.blocks[block].roster.homes[at], block))
+            .collect();
+        let (mut is_lived_in, mut probed) = (
+            vec![false; probes.n_cells * n_blocks as usize],
+            Groups::default(),
+        );
+        homes
+            .iter()
+            .for_each(|&home| is_lived_in[home as usize] = true);
+        for &(block, at) in &self.places {
+            let cells = self.blocks[block].roster.probes.of(at).iter();
+            let cells = cells.map(|&cell| copy(cell, self.blocks.len() - 1 - block));
+            probed.push(cells.filter(|&cell| is_lived_in[cell as usize]));
+        }
+
+        let all = |rows: fn(&LocalSide) -> &Vec<Row>| -> Vec<Row> {
+            self.sides.iter().flat_map(rows).copied().collect()
+        };
+        let (queries, among) = (&all(|side| &side.queries), &all(|side| &side.offered));
+        let mut lists = Neighbors::empty(queries.len(), k)?;
+        for (places, &row) in lists.places.chunks_exact_mut(k).zip(queries) {
+            let (block, at) = self.places[row as usize];
+            places.fill(Neighbor {
+                rdist: self.blocks[block].limits[at],
+                ..Neighbor::NONE
+            });
+        }
+        let roles = Roles {
+            queries,
+            among,
+            both_ways: probes.both_ways,
+            radius: probes.radius,
+        };
+        let cells = (&homes[..], &probed, is_lived_in.len());
+        self.gathered
+            .engine
+            .scan_probes(cells, (roles, side), &mut lists.places)?;
+        (queries.iter().zip(lists.iter())).for_each(|(&row, list)| self.keep(row, list, finds));
+        Ok(())
+    }
+
+    fn count(&self, finds: &mut [Vec<u8>; 2]) -> Result<()> {
+        let radii = self.by_row(|own, at| own.limits[at]);
+        let is_weighted = !self.blocks[0].roster.weights.is_empty();
+        let weights = is_weighted.then(|| self.by_row(|own, at| own.roster.weights[at]));
+        for (side, facing) in self.sides.iter().zip(self.sides.iter().rev()) {
+            let engine = &self.gathered.engine;
+            let counts =
+                engine.local_counts(&side.queries, &facing.offered, &radii, weights.as_deref())?;
+            for ((&row, reach), cover) in side.queries.iter().zip(counts.reach).zip(counts.cover) {
+                let (block, at) = self.places[row as usize];
+                if reach > 0 || cover > 0 {
+                    add_find(&mut finds[block], at as u32, Count { reach, cover });
+                }
+            }
+        }
+        Ok(())
+    }
 }

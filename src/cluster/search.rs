@@ -1,5 +1,6 @@
 //! The batch interface, answered by a cluster.
 
+use super::ledger::Way;
 use super::near_duplicates::RemoteFinder;
 use super::remote::RemoteRows;
 use super::{
@@ -8,7 +9,9 @@ use super::{
 use crate::data::{Class, Duplicates, Labels, Row};
 use crate::distance::ReducedDistance;
 use crate::model::label_errors::Verdicts;
-use crate::neighbors::{Admit, LocalCounts, Neighbor, Neighbors, Search, Side, originals};
+use crate::neighbors::{
+    Admit, LocalCounts, Neighbor, Neighbors, Search, Side, approximate, originals,
+};
 use crate::rng::Rng;
 use crate::select::Remote;
 use crate::select::shared::{Likeness, Watcher};
@@ -28,7 +31,10 @@ impl Search for RemoteRows<'_> {
     }
 
     fn nearest(&self, queries: &[Row], among: &[Row], k: usize, side: Side) -> Result<Neighbors> {
-        nearest::nearest(self, queries, among, k, side)
+        (approximate::nearest(self, queries, among, (k, side))?).map_or_else(
+            || nearest::nearest(self, queries, among, (k, side), Way::Exact),
+            Ok,
+        )
     }
 
     fn local_counts(
@@ -48,7 +54,7 @@ impl Search for RemoteRows<'_> {
         k: usize,
         admit: &mut Admit<'_>,
     ) -> Result<Vec<Row>> {
-        growth::grow(self, start, order, k, admit)
+        growth::grow(self, self, (start, order), k, admit)
     }
 
     fn representatives(&self, groups: &[Vec<Row>]) -> Result<Vec<Row>> {

@@ -2,8 +2,8 @@
 
 use super::job::{Inputs, Job, VERSION, decode, garbled};
 use super::{
-    block, closest, copies, counts, fuzzy_rough, label_errors, near_duplicates, nearest, parts,
-    representatives, space, statistics,
+    approximate, block, closest, copies, counts, fuzzy_rough, join_jobs, label_errors,
+    near_duplicates, nearest, parts, representatives, space, statistics,
 };
 use crate::{Context, Error, Geometry, Result, Table};
 
@@ -29,8 +29,12 @@ pub fn serve(
         statistics::Categories::NAME => answer::<statistics::Categories>,
         space::Locate::NAME => answer::<space::Locate>,
         block::Download::NAME => answer::<block::Download>,
-        nearest::Nearest::NAME => answer::<nearest::Nearest>,
-        counts::Counts::NAME => answer::<counts::Counts>,
+        join_jobs::Within::NAME => answer::<join_jobs::Within>,
+        join_jobs::Across::NAME => answer::<join_jobs::Across>,
+        join_jobs::Merge::NAME => answer::<join_jobs::Merge>,
+        join_jobs::Report::NAME => answer::<join_jobs::Report>,
+        approximate::TryOut::NAME => answer::<approximate::TryOut>,
+        approximate::Homes::NAME => answer::<approximate::Homes>,
         representatives::GroupSums::NAME => answer::<representatives::GroupSums>,
         representatives::NearestToMeans::NAME => answer::<representatives::NearestToMeans>,
         representatives::DistanceSums::NAME => answer::<representatives::DistanceSums>,

@@ -130,7 +130,7 @@ class Cluster:
         ready, _ = concurrent.futures.wait(awaited, _WAIT_SECONDS, "FIRST_COMPLETED")
         if not ready and self.client.status == "closed":
             raise RuntimeError("The Dask client was closed during the selection.")
-        return [(key, fetches[key].result()) for key in keys if fetches[key] in ready]
+        return [(key, fetches.pop(key).result()) for key in keys if fetches[key] in ready]
 
     def release(self, key: int) -> None:
         if key in self._fetches:

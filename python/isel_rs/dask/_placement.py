@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 
 class Placement:
-    """Deals blocks out in turn, and gives each job on several inputs to the least busy worker."""
+    """Deals blocks out in turn, and gives each job on several blocks to the least busy worker."""
 
     def __init__(self, threads: Mapping[str, int]) -> None:
         self._threads = threads
@@ -23,9 +23,10 @@ class Placement:
         return next(self._turns, None)
 
     def worker_for(self, inputs: list[int]) -> str | None:
-        if len(inputs) < 2:
+        blocks = [key for key in inputs if key not in self._jobs]
+        if len(blocks) < 2:
             return None
-        homes = Counter(self._homes.get(key) for key in inputs)
+        homes = Counter(self._homes.get(key) for key in blocks)
         return min(
             self._threads,
             key=lambda worker: (self._loads[worker] / self._threads[worker], -homes[worker]),

@@ -1,0 +1,207 @@
+//! Approximate search. One job fits the cells and tries them out on a sample. The rows then move to
+//! blocks that hold whole cells, which meet as in any join.
+
+use serde::{Deserialize, Serialize};
+
+use super::gathered::{RowRef, row_refs};
+use super::job::{Inputs, Job, decode};
+use super::join::{Join, Uses, routed_width};
+use super::ledger::{Probes, Question, Way};
+use super::link::Handle;
+use super::nearest::{lists, nearest};
+use super::remote::RemoteRows;
+use crate::data::Row;
+use crate::distance::Points;
+use crate::neighbors::approximate::{FEW_QUERIES, Groups, Probe, Probing, Trial};
+use crate::neighbors::{Neighbors, Side};
+use crate::{Context, Error, Result};
+
+/// Fewer rows than this are not worth a block, just to keep another worker busy.
+const LEAST_IN_BLOCK: usize = 16_384;
+
+/// Runs a trial on a block of its rows.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TryOut {
+    trial: Trial,
+    truth: Neighbors,
+    row_refs: Vec<RowRef>,
+}
+
+impl Job for TryOut {
+    const NAME: &'static str = "fitting cells";
+    type Reply = Option<Probing>;
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
+        let Self {
+            mut trial,
+            mut truth,
+            row_refs,
+        } = self;
+        let (context, gathered) = (inputs.context, inputs.gather(&[row_refs])?);
+        let found = truth
+            .places
+            .iter_mut()
+            .filter(|near| near.is_some())
+            .map(|near| &mut near.row);
+        (trial
+            .training
+            .iter_mut()
+            .chain(&mut trial.sample)
+            .chain(found))
+        .for_each(|row| *row = gathered.local(*row));
+        let points = gathered.engine.points();
+        trial.run(trial.router(points, context)?, (points, &truth), context)
+    }
+}
+
+/// Finds the homes of the rows at some positions. It takes the reply of [`TryOut`].
+#[derive(Serialize, Deserialize)]
+pub(super) struct Homes(Vec<u32>);
+
+impl Job for Homes {
+    const NAME: &'static str = "finding cells";
+    type Reply = Vec<u32>;
+
+    fn run(self, inputs: Inputs<'_>) -> Result<Vec<u32>> {
+        let probing: Option<Probing> = inputs
+            .replies
+            .first()
+            .map(|reply| decode(reply))
+            .transpose()?
+            .flatten();
+        let (probing, block) = (
+            probing.ok_or(Error::Malformed("request: it has no cells"))?,
+            inputs.block()?,
+        );
+        let points = Points::new(&inputs.geometry, &[(block, &block.all_rows())])?;
+        probing.homes(&points, &self.0, inputs.context)
+    }
+}
+
+impl<'a> Probe for RemoteRows<'a> {
+    /// The reply of [`TryOut`], and what the client needs of it.
+    type Cells = (Handle<'a>, Probes);
+
+    fn context(&self) -> &Context {
+        &self.link.context
+    }
+
+    fn routed_width(&self) -> Option<usize> {
+        routed_width(&self.link)
+    }
+
+    fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors> {
+        let way = if queries.len() <= FEW_QUERIES {
+            Way::Scan
+        } else {
+            Way::Exact
+        };
+        nearest(self, queries, among, wanted, way)
+    }
+
+    fn try_out(&self, trial: Trial, truth: Neighbors) -> Result<Option<(Self::Cells, f64)>> {
+        let found = truth.iter().flatten().map(|near| &near.row);
+        let mut rows: Vec<Row> = trial
+            .training
+            .iter()
+            .chain(&trial.sample)
+            .chain(found)
+            .copied()
+            .collect();
+        rows.sort_unstable();
+        rows.dedup();
+        let block = self
+            .link
+            .regroup(&self.blocks, std::iter::once(&rows[..]))?
+            .remove(0);
+        let job = TryOut {
+            trial,
+            truth,
+            row_refs: row_refs(&block.rows, &self.labels),
+        };
+        let started = self.link.start(&job, &[&block.handle])?;
+        Ok(self.link.finish::<TryOut>(&started)?.map(|probing| {
+            let Probing {
+                both_ways,
+                radius,
+                recall,
+                ..
+            } = probing;
+            (
+                (
+                    started,
+                    Probes {
+                        n_cells: probing.router.n_cells(),
+                        both_ways,
+                        radius,
+                    },
+                ),
+                recall,
+            )
+        }))
+    }
+
+    fn probe(
+        &self,
+        (probing, probes): &Self::Cells,
+        queries: &[Row],
+        among: &[Row],
+        (k, side): (usize, Side),
+    ) -> Result<Neighbors> {
+        let (link, uses) = (&self.link, Uses::new(self.link.n_rows, queries, among));
+        let plan = |_: &Vec<(u32, Row)>, &at: &usize| {
+            let rows = (0..).zip(&self.blocks[at].rows);
+            let positions: Vec<u32> = rows
+                .filter_map(|(at, &row)| uses.has(row).then_some(at))
+                .collect();
+            Ok((!positions.is_empty()).then(|| {
+                (
+                    Homes(positions),
+                    vec![self.blocks[at].handle.clone(), probing.clone()],
+                )
+            }))
+        };
+        let mut homes = Vec::new();
+        link.for_each(
+            &mut homes,
+            0..self.blocks.len(),
+            plan,
+            |homes, at, found| {
+                homes.extend(
+                    found.into_iter().zip(
+                        self.blocks[at]
+                            .rows
+                            .iter()
+                            .copied()
+                            .filter(|&row| uses.has(row)),
+                    ),
+                );
+            },
+        )?;
+        let by_home = Groups::collect(probes.n_cells, || homes.iter().copied())?.into_entries();
+        drop(homes);
+        let n_blocks = by_home
+            .len()
+            .div_ceil(link.block_rows)
+            .max(link.slots.min(by_home.len() / LEAST_IN_BLOCK));
+        let blocks = link.regroup(
+            &self.blocks,
+            by_home.chunks(by_home.len().div_ceil(n_blocks)),
+        )?;
+        let join = Join {
+            probing: Some(probing),
+            ..Join::new(
+                self,
+                Question::Nearest {
+                    k,
+                    side,
+                    way: Way::Probe(*probes),
+                },
+            )
+        };
+        let opened = blocks
+            .into_iter()
+            .filter_map(|block| join.open((&block, &[]), |row| uses.of(row)).transpose());
+        lists(&join, opened.collect::<Result<_>>()?, (queries.len(), k))
+    }
+}

@@ -1,0 +1,323 @@
+//! Plans a join of queries with rows, block by block. The workers exchange and merge the answers.
+//!
+//! Each block searches itself first, which gives every query a limit. Pairs of blocks then meet in
+//! waves, nearest first, and after each wave a block's finds are merged into its ledger. A pair is
+//! skipped if its boxes are farther apart than any limit.
+
+use std::sync::Arc;
+
+use super::block::Block;
+use super::bounds::floor;
+use super::join_jobs::{Across, Merge, Report, Within};
+use super::ledger::{ASKS, LedgerView, OFFERED, Question, Roster};
+use super::link::{Handle, Link};
+use super::remote::RemoteRows;
+use crate::Result;
+use crate::data::{Extent, Row};
+use crate::distance::{LEAST_ROUTED_WIDTH, ReducedDistance};
+
+/// The most blocks that one meets in each of the first waves, and then in every later one. Later
+/// jobs take their limits from the last of those ledgers, so that a lost ledger costs only its own jobs.
+const PARTNERS: [usize; 3] = [4, 8, 16];
+/// Roughly a scan's time for a pair, as a share of that in f32.
+const SCAN_COST: f64 = 0.4;
+pub(super) const NO_QUERY: u32 = u32::MAX;
+
+/// For every row, its place among the queries or [`NO_QUERY`], and whether it is offered.
+pub(super) struct Uses(Vec<(u32, bool)>);
+
+impl Uses {
+    pub fn new(n_rows: usize, queries: &[Row], among: &[Row]) -> Self {
+        let mut uses = vec![(NO_QUERY, false); n_rows];
+        (queries.iter().zip(0..)).for_each(|(&row, at)| uses[row as usize].0 = at);
+        among.iter().for_each(|&row| uses[row as usize].1 = true);
+        Self(uses)
+    }
+
+    #[inline]
+    pub fn of(&self, row: Row) -> (u32, bool) {
+        self.0[row as usize]
+    }
+
+    /// Whether a row has any.
+    pub fn has(&self, row: Row) -> bool {
+        self.of(row) != (NO_QUERY, false)
+    }
+}
+
+/// A block whose ledger has been opened.
+#[derive(Clone)]
+pub(super) struct JoinBlock<'a> {
+    cells: Handle<'a>,
+    ledger: Handle<'a>,
+    /// For each position, its place among the queries or [`NO_QUERY`]. Empty if none asks.
+    queries: Vec<u32>,
+    n_queries: usize,
+    n_offered: usize,
+    /// Empty if it is not known to be compact.
+    extents: Vec<Extent>,
+    /// No row matters to it beyond this distance.
+    reach: ReducedDistance,
+}
+
+/// What opens the ledgers of one join.
+pub(super) struct Join<'j, 'a> {
+    pub remote: &'j RemoteRows<'a>,
+    pub question: Question,
+    /// The radii and weights of a count, indexed by row.
+    pub counted: (&'j [ReducedDistance], Option<&'j [u32]>),
+    /// The cells that queries probe.
+    pub probing: Option<&'j Handle<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Pair {
+    blocks: [usize; 2],
+    floor: ReducedDistance,
+}
+
+impl<'j, 'a> Join<'j, 'a> {
+    pub fn new(remote: &'j RemoteRows<'a>, question: Question) -> Self {
+        Self {
+            remote,
+            question,
+            counted: (&[], None),
+            probing: None,
+        }
+    }
+
+    /// Opens a block's ledger, unless `uses` gives none of its rows a use.
+    pub fn open(
+        &self,
+        (block, extents): (&Block<'a>, &[Extent]),
+        uses: impl Fn(Row) -> (u32, bool),
+    ) -> Result<Option<JoinBlock<'a>>> {
+        fn picked<T: Copy>(all: &[T], rows: &[Row]) -> Vec<T> {
+            rows.iter()
+                .map_while(|&row| all.get(row as usize).copied())
+                .collect()
+        }
+        let role = |(query, offered)| {
+            (
+                query,
+                ASKS * u8::from(query != NO_QUERY) + OFFERED * u8::from(offered),
+            )
+        };
+        let (queries, roles): (Vec<u32>, Vec<u8>) =
+            block.rows.iter().map(|&row| role(uses(row))).unzip();
+        let [n_queries, n_offered] =
+            [ASKS, OFFERED].map(|role| roles.iter().filter(|&own| own & role != 0).count());
+        if n_queries + n_offered == 0 {
+            return Ok(None);
+        }
+        let roster = Roster {
+            rows: block.rows.clone(),
+            classes: picked(self.remote.labels.classes(), &block.rows),
+            radii: picked(self.counted.0, &block.rows),
+            weights: picked(self.counted.1.unwrap_or_default(), &block.rows),
+            roles,
+            ..Roster::default()
+        };
+        let reach = match self.question {
+            Question::Nearest { .. } => ReducedDistance::INFINITY,
+            Question::Counts => {
+                let radii = roster.radii.iter().zip(&roster.roles);
+                (radii
+                    .filter_map(|(&radius, &role)| (role != 0).then_some(radius))
+                    .max())
+                .unwrap_or_default()
+            }
+        };
+        let inputs: Vec<_> = [&block.handle].into_iter().chain(self.probing).collect();
+        Ok(Some(JoinBlock {
+            cells: Arc::clone(&block.handle),
+            ledger: self.remote.link.start(
+                &Within {
+                    question: self.question,
+                    roster,
+                },
+                &inputs,
+            )?,
+            queries: if n_queries > 0 { queries } else { Vec::new() },
+            n_queries,
+            n_offered,
+            extents: extents.to_vec(),
+            reach,
+        }))
+    }
+
+    /// [`Self::open`] for each of the table's own blocks.
+    pub fn open_all(&self, uses: impl Fn(Row) -> (u32, bool)) -> Result<Vec<JoinBlock<'a>>> {
+        let blocks = self.remote.blocks.iter().zip(&self.remote.boxes);
+        blocks
+            .filter_map(|(block, extents)| self.open((block, extents), &uses).transpose())
+            .collect()
+    }
+
+    /// Lets the blocks meet. `take` gets each asking block's places among the queries, and its answers.
+    pub fn run(
+        &self,
+        mut blocks: Vec<JoinBlock<'a>>,
+        mut take: impl FnMut(&[u32], &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let (link, mut pairs) = (&self.remote.link, self.pairs(&blocks));
+        let asking: Vec<usize> = (0..blocks.len())
+            .filter(|&at| blocks[at].n_queries > 0)
+            .collect();
+        let stage = link
+            .context
+            .stage("searching blocks", pairs.len() + asking.len());
+        let mut limiting: Vec<Handle<'a>> = blocks
+            .iter()
+            .map(|block| Arc::clone(&block.ledger))
+            .collect();
+        let mut unreported = if pairs.iter().any(|pair| pair.floor > ReducedDistance::ZERO) {
+            asking.clone()
+        } else {
+            Vec::new()
+        };
+        let mut n_waiting = pairs.len();
+        for number in 0.. {
+            if pairs.is_empty() {
+                break;
+            }
+            // Waiting for the reports also keeps the finds of all but one wave out of memory.
+            let reports = link.map(unreported.iter().map(|&at| &blocks[at].ledger), |_| {
+                Report(self.question)
+            })?;
+            for (&at, reach) in unreported.iter().zip(reports) {
+                blocks[at].reach = blocks[at].reach.min(reach);
+            }
+            pairs.retain(|pair| self.matters(pair, &blocks));
+            stage.advance(std::mem::replace(&mut n_waiting, pairs.len()) - pairs.len())?;
+            if number < PARTNERS.len() {
+                limiting = blocks
+                    .iter()
+                    .map(|block| Arc::clone(&block.ledger))
+                    .collect();
+            }
+            let most = PARTNERS[number.min(PARTNERS.len() - 1)].max(2 * link.slots / asking.len());
+            unreported = self.meet(
+                &next_wave(&mut pairs, &blocks, most),
+                &mut blocks,
+                &limiting,
+            )?;
+        }
+        drop(limiting);
+        link.receive(asking.iter().map(|&at| &blocks[at].ledger), |at, reply| {
+            take(&blocks[asking[at]].queries, LedgerView::of(reply)?.answers)?;
+            stage.advance(1 + std::mem::take(&mut n_waiting))
+        })
+    }
+
+    /// The pairs in which a query meets a row, nearest first.
+    fn pairs(&self, blocks: &[JoinBlock<'a>]) -> Vec<Pair> {
+        let (link, mut pairs, mut touching) = (&self.remote.link, Vec::new(), 0.0);
+        for (a, one) in blocks.iter().enumerate() {
+            for (b, other) in blocks.iter().enumerate().skip(a + 1) {
+                let size = (one.n_queries * other.n_offered).max(other.n_queries * one.n_offered);
+                if size == 0 {
+                    continue;
+                }
+                let floor = if one.extents.is_empty() || other.extents.is_empty() {
+                    ReducedDistance::ZERO
+                } else {
+                    floor(&link.geometry, |c| one.extents[c], |c| other.extents[c])
+                };
+                touching += if floor == ReducedDistance::ZERO {
+                    size as f64
+                } else {
+                    0.0
+                };
+                pairs.push(Pair {
+                    blocks: [a, b],
+                    floor,
+                });
+            }
+        }
+        if let (Question::Nearest { .. }, Some(width @ LEAST_ROUTED_WIDTH..)) =
+            (self.question, routed_width(link))
+        {
+            link.context
+                .count_scan(touching * width as f64 * SCAN_COST / link.slots as f64);
+        }
+        // Among equally near pairs, each block's partners are spread evenly over the waves.
+        pairs.sort_by_key(|pair| (pair.floor, pair.blocks[0] ^ pair.blocks[1]));
+        pairs
+    }
+
+    fn matters(&self, pair: &Pair, blocks: &[JoinBlock<'a>]) -> bool {
+        let [one, other] = pair.blocks.map(|at| &blocks[at]);
+        let needs = |one: &JoinBlock<'a>, other: &JoinBlock<'a>| {
+            one.n_queries > 0 && other.n_offered > 0 && pair.floor <= one.reach
+        };
+        match self.question {
+            Question::Nearest { .. } => needs(one, other) || needs(other, one),
+            Question::Counts => pair.floor < one.reach.max(other.reach),
+        }
+    }
+
+    /// Starts the jobs of a wave and their merges. Returns the blocks that get a new ledger.
+    fn meet(
+        &self,
+        wave: &[Pair],
+        blocks: &mut [JoinBlock<'a>],
+        limiting: &[Handle<'a>],
+    ) -> Result<Vec<usize>> {
+        let (link, question) = (&self.remote.link, self.question);
+        let mut finds = vec![Vec::new(); blocks.len()];
+        for &Pair { blocks: [a, b], .. } in wave {
+            let inputs = [
+                &blocks[a].cells,
+                &blocks[b].cells,
+                &limiting[a],
+                &limiting[b],
+            ];
+            let found = link.start(&Across(question), &inputs)?;
+            for (own, other) in [(a, b), (b, a)] {
+                if blocks[own].n_queries > 0 && blocks[other].n_offered > 0 {
+                    finds[own].push((Arc::clone(&found), own == b));
+                }
+            }
+        }
+        let mut merged = Vec::new();
+        for (at, finds) in finds
+            .iter()
+            .enumerate()
+            .filter(|(_, finds)| !finds.is_empty())
+        {
+            let is_second = finds.iter().map(|&(_, is_second)| is_second).collect();
+            let inputs: Vec<_> = [&blocks[at].ledger]
+                .into_iter()
+                .chain(finds.iter().map(|(found, _)| found))
+                .collect();
+            blocks[at].ledger = link.start(
+                &Merge {
+                    question,
+                    is_second,
+                },
+                &inputs,
+            )?;
+            merged.push(at);
+        }
+        Ok(merged)
+    }
+}
+
+/// The [`routed_width`](crate::Metric::routed_width) of the rows.
+pub(super) fn routed_width(link: &Link<'_>) -> Option<usize> {
+    (link.geometry.metric).routed_width(link.geometry.nominal.iter().copied())
+}
+
+/// Takes the first pairs that leave no asking block with more than `most` partners.
+fn next_wave(pairs: &mut Vec<Pair>, blocks: &[JoinBlock<'_>], most: usize) -> Vec<Pair> {
+    let mut partners = vec![0; blocks.len()];
+    let joins = |pair: &mut Pair| {
+        let has_room = pair.blocks.iter().all(|&at| partners[at] < most);
+        for at in pair.blocks {
+            partners[at] += usize::from(has_room && blocks[at].n_queries > 0);
+        }
+        has_room
+    };
+    pairs.extract_if(.., joins).collect()
+}

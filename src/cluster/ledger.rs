@@ -1,0 +1,190 @@
+//! What the workers keep of a block during a join: who is in it, and the answers so far.
+//!
+//! The answers are records of fixed size in plain bytes, so that a job reads only those that it needs.
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut, try_cast_slice};
+use serde::{Deserialize, Serialize};
+
+use super::job::garbled;
+use crate::data::{Class, Row};
+use crate::distance::ReducedDistance;
+use crate::neighbors::approximate::Groups;
+use crate::neighbors::{Neighbor, Side};
+use crate::{Error, Result};
+
+pub(super) const ASKS: u8 = 1;
+pub(super) const OFFERED: u8 = 2;
+
+/// What every query of a join asks.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Question {
+    Nearest {
+        k: usize,
+        side: Side,
+        way: Way,
+    },
+    /// [`Search::local_counts`](crate::neighbors::Search::local_counts).
+    Counts,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Way {
+    Exact,
+    /// Exact too, for so few queries among wide rows that no tree is built.
+    Scan,
+    /// A query meets only the rows that its probes lead to.
+    Probe(Probes),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Probes {
+    pub n_cells: usize,
+    pub both_ways: bool,
+    pub radius: ReducedDistance,
+}
+
+/// The rows of a block, by position. A list that the question does not need is empty.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Roster {
+    pub rows: Vec<Row>,
+    pub classes: Vec<Class>,
+    /// [`ASKS`], [`OFFERED`], both or neither.
+    #[serde(with = "serde_bytes")]
+    pub roles: Vec<u8>,
+    pub radii: Vec<ReducedDistance>,
+    pub weights: Vec<u32>,
+    pub homes: Vec<u32>,
+    pub probes: Groups,
+}
+
+/// One block of a job.
+pub(super) struct JobBlock {
+    pub roster: Roster,
+    /// By position, the distance beyond which no row matters.
+    pub limits: Vec<ReducedDistance>,
+}
+
+/// A roster and a record for each of its positions, as a job replies with them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ledger {
+    #[serde(with = "serde_bytes")]
+    pub roster: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    pub answers: Vec<u8>,
+}
+
+/// A [`Ledger`] that is read in place.
+#[derive(Clone, Copy, Deserialize)]
+pub(super) struct LedgerView<'a> {
+    pub roster: &'a [u8],
+    pub answers: &'a [u8],
+}
+
+impl<'a> LedgerView<'a> {
+    pub fn of(reply: &'a [u8]) -> Result<Self> {
+        postcard::from_bytes(reply).map_err(garbled)
+    }
+}
+
+/// One place of a list.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct Place {
+    rdist: f64,
+    row: Row,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct Count {
+    pub reach: u32,
+    pub cover: u32,
+}
+
+/// What a job found for the query at a position.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Find<T: Pod> {
+    position: u32,
+    record: T,
+}
+
+impl From<Neighbor> for Place {
+    fn from(Neighbor { rdist, row }: Neighbor) -> Self {
+        Self {
+            rdist: rdist.0,
+            row,
+        }
+    }
+}
+
+impl From<Place> for Neighbor {
+    fn from(Place { rdist, row }: Place) -> Self {
+        Self {
+            rdist: ReducedDistance(rdist),
+            row,
+        }
+    }
+}
+
+pub(super) fn records<T: Pod>(bytes: &[u8]) -> Result<&[T]> {
+    try_cast_slice(bytes).map_err(|_| Error::Malformed("reply: it holds part of a record"))
+}
+
+/// Adds a find to those of one block. A query's neighbours are added in their order.
+pub(super) fn add_find<T: Pod>(finds: &mut Vec<u8>, position: u32, record: T) {
+    finds.extend_from_slice(bytes_of(&Find { position, record }));
+}
+
+impl Question {
+    /// The answers of so many positions before anything is found.
+    pub fn blank(self, len: usize) -> Vec<u8> {
+        match self {
+            Self::Nearest { k, .. } => bytes_of(&Place::from(Neighbor::NONE)).repeat(len * k),
+            Self::Counts => vec![0; len * size_of::<Count>()],
+        }
+    }
+
+    /// For each position, the distance beyond which no row matters to it.
+    pub fn limits(self, roster: &Roster, answers: &[u8]) -> Result<Vec<ReducedDistance>> {
+        let Self::Nearest { k, .. } = self else {
+            return Ok(roster.radii.clone());
+        };
+        let mut limits = vec![ReducedDistance::ZERO; roster.roles.len()];
+        let lists = records::<Place>(answers)?
+            .chunks_exact(k)
+            .zip(&roster.roles);
+        for (limit, (list, role)) in limits.iter_mut().zip(lists) {
+            if role & ASKS != 0 {
+                *limit = Neighbor::from(list[k - 1]).rdist;
+            }
+        }
+        Ok(limits)
+    }
+
+    /// Adds finds, which are of other rows than the answers hold.
+    pub fn merge(self, answers: &mut [u8], finds: &[u8]) -> Result<()> {
+        let misfit = || Error::Malformed("reply: it does not fit its block");
+        let Self::Nearest { k, .. } = self else {
+            let counts: &mut [Count] = cast_slice_mut(answers);
+            for &Find { position, record } in records::<Find<Count>>(finds)? {
+                let count = counts.get_mut(position as usize).ok_or_else(misfit)?;
+                (count.reach, count.cover) =
+                    (count.reach + record.reach, count.cover + record.cover);
+            }
+            return Ok(());
+        };
+        let (places, mut list): (&mut [Place], _) =
+            (cast_slice_mut(answers), vec![Neighbor::NONE; k]);
+        for finds in records::<Find<Place>>(finds)?.chunk_by(|a, b| a.position == b.position) {
+            let start = finds[0].position as usize * k;
+            let places = places.get_mut(start..start + k).ok_or_else(misfit)?;
+            (list.iter_mut().zip(&*places)).for_each(|(near, &place)| *near = place.into());
+            finds
+                .iter()
+                .all(|find| Neighbor::from(find.record).offer_to(&mut list));
+            (places.iter_mut().zip(&list)).for_each(|(place, &near)| *place = near.into());
+        }
+        Ok(())
+    }
+}
