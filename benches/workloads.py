@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import phrases
 import wordnet
 from numpy.typing import NDArray
 from sklearn.datasets import make_classification
@@ -91,6 +92,16 @@ def normal(n_rows: int, n_columns: int) -> Workload:
     )
 
 
+def copies(n_rows: int, n_columns: int) -> Workload:
+    """Clusters of very unequal sizes, in which half of the rows are copies, some of them many times."""
+    random = np.random.default_rng(0)
+    clusters = random.zipf(1.3, n_rows // 2) % 500
+    X = random.normal(size=(500, n_columns))[clusters]
+    X += random.normal(size=X.shape) * 0.9 ** np.arange(n_columns) + 0.05 * random.normal(size=X.shape)
+    rows = random.permutation(np.r_[: len(X), random.zipf(1.1, len(X)) % len(X)])
+    return Workload("copies", X[rows].astype(np.float32), clusters[rows] % 10)
+
+
 def mixed(n_rows: int) -> Workload:
     """Six numeric and six nominal columns (of 2 to 12 categories), with 5% of the cells missing."""
     base = synthetic(n_rows, 12)
@@ -134,8 +145,10 @@ def load(name: str, data: Path, shrink: int = 1) -> Workload:
         return make(int(shape[2]) // shrink, int(shape[3]))
     if name == "mixed":
         return mixed(50_000 // shrink)
-    if name == "wordnet":
-        whole = Workload(name, *wordnet.load())
+    if name in ("wordnet", "phrases"):
+        whole = Workload(name, *(wordnet if name == "wordnet" else phrases).load())
+    elif name == "copies":
+        whole = copies(200_000, 128)
     elif (embedded := data / "text" / f"{name}.npz").exists():
         with np.load(embedded) as arrays:
             whole = Workload(name, arrays["X"].astype(np.float32), arrays["y"])
