@@ -45,7 +45,8 @@ def warn_of_long_search(seconds: float) -> None:
 def warn_of_no_gain(who: str) -> None:
     warn(
         f'search="approximate" gains nothing here, and the result is exact: {who} made no search '
-        "for the nearest among dense rows, in the euclidean, cosine or manhattan metric.",
+        "that can be approximate. Those are for the nearest among dense rows, in the euclidean, "
+        "cosine or manhattan metric.",
         SearchWarning,
     )
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, place_error, to_json
-from isel_rs._execution import Progress, new_context, reporting
+from isel_rs._execution import Progress, reporting
 from isel_rs._explain import table_like
-from isel_rs._options import Options
+from isel_rs._options import Options, Search
 from isel_rs._reading import read_features, read_two_tables
 from isel_rs._tables import Columns, FeatureMatrix, read_labels
 from isel_rs._tables.free_text import text_use
@@ -28,17 +28,20 @@ def find_duplicates(
     scale: str | None = "auto",
     categorical_features: Any = "from_dtype",
     feature_weights: Any = None,
+    search: Search = "exact",
+    recall: float = 0.95,
     n_jobs: int | None = -1,
     progress: Progress = "auto",
 ) -> Any:
     """Find the rows of X that repeat an earlier row of X, or a row of `against`.
 
     A row that repeats none is an original. Any other repeats the nearest earlier original within
-    the threshold, so every duplicate is close to a row that stays. The search is exact. Two missing
-    cells are equal, and identifier columns are left out. Free text is compared for equality at
-    threshold 0, except under the cosine metric, and is otherwise left out too.
+    the threshold, so every duplicate is close to a row that stays. Two missing cells are equal,
+    and identifier columns are left out. Free text is compared for equality at threshold 0, except
+    under the cosine metric, and is otherwise left out too.
 
-    The options after `against_y` are those of `isel.kneighbors`.
+    The options after `against_y` are those of `isel.kneighbors`. An approximate search may miss
+    a near duplicate, but never an identical row.
 
     Parameters
     ----------
@@ -71,8 +74,9 @@ def find_duplicates(
     ([-1, -1, 0, 1], [False, False, True, False])
     """
     check_targets(y, against, against_y)
-    options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
-    others, use = None, text_use(metric, [threshold])
+    distance = metric, scale, categorical_features, feature_weights
+    options = Options(*distance, n_jobs, progress, search=search, recall=recall)
+    others, use, context = None, text_use(metric, [threshold]), options.context()
     if against is None:
         features = read_features(X, options, use)
     else:
@@ -88,8 +92,8 @@ def find_duplicates(
         to_json(shared_distance(features, others, options)),
     )
     with naming_tables(features.columns, n_others), reporting(progress) as report:
-        context = new_context(n_jobs)
         found = _core.find_duplicates(table, other_table, codes, *settings, context, report)
+    options.reached_recall(context, "find_duplicates")
     return repeat_table(X, found)
 
 

@@ -8,7 +8,7 @@ from isel_rs._dataset import Dataset
 from isel_rs._execution import Progress, draw_seed
 from isel_rs._explain import for_all_rows, table_like
 from isel_rs._messages import warn_of_overlap
-from isel_rs._options import Options, is_word
+from isel_rs._options import Options, Search, is_word
 from isel_rs._reading import read_features
 from isel_rs._tables import Labels, read_labels
 from isel_rs._training import Training
@@ -23,6 +23,8 @@ def find_label_errors(
     scale: str | None = "auto",
     categorical_features: Any = "from_dtype",
     feature_weights: Any = None,
+    search: Search = "exact",
+    recall: float = 0.95,
     row_order: Literal["canonical", "given"] = "canonical",
     unlabelled: Literal["error", "keep", "drop"] = "error",
     random_state: int | np.random.Generator | np.random.RandomState | None = 0,
@@ -53,12 +55,13 @@ def find_label_errors(
     """
     check_settings(learn_distance, unlabelled)
     distance = metric, scale, categorical_features, feature_weights
-    options = Options(*distance, n_jobs, progress, row_order, unlabelled)
+    options = Options(*distance, n_jobs, progress, row_order, unlabelled, search, recall)
     labels, seed = read_labels(y, unlabelled), draw_seed(random_state)
     data = Dataset(read_features(X, options), labels, options)
     training = Training(data, check_scale=not learn_distance)
     del data  # a converted copy of X is freed before the core's work begins
     found = training.prepare().label_errors(seed, learn_distance=bool(learn_distance))
+    options.reached_recall(training.context, "find_label_errors")
     return verdict_table(X, labels, found)
 
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gathered::{RowRef, row_refs};
 use super::job::{Inputs, Job, decode};
-use super::join::{Join, Uses, routed_width};
+use super::join::{Join, Uses};
 use super::ledger::{Probes, Question, Way};
 use super::link::Handle;
 use super::nearest::{lists, nearest};
@@ -87,7 +87,7 @@ impl<'a> Probe for RemoteRows<'a> {
     }
 
     fn routed_width(&self) -> Option<usize> {
-        routed_width(&self.link)
+        self.link.routed_width()
     }
 
     fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors> {

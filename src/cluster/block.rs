@@ -126,15 +126,15 @@ impl<'a> Link<'a> {
         let step = groups.len().div_ceil(FAN_OUT) as u32;
         let mut branches: BTreeMap<u32, Vec<Block<'a>>> = BTreeMap::new();
         for block in blocks {
-            let mut cuts: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+            let mut cuts = [const { Vec::new() }; FAN_OUT];
             for (position, &row) in (0..).zip(&block.rows) {
                 let group = group_of[row as usize];
                 if group != NO_GROUP {
-                    let first = group - (group - groups.start) % step;
-                    cuts.entry(first).or_default().push(position);
+                    cuts[((group - groups.start) / step) as usize].push(position);
                 }
             }
-            for (first, positions) in cuts {
+            let cuts = groups.clone().step_by(step as usize).zip(cuts);
+            for (first, positions) in cuts.filter(|(_, positions)| !positions.is_empty()) {
                 let cut = self.take(block, positions)?;
                 branches.entry(first).or_default().push(cut);
             }

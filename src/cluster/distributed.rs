@@ -5,6 +5,7 @@ use super::space::{Locate, Regions};
 use super::{Capacity, Cluster, Source};
 use crate::data::{Row, order_by_content};
 use crate::model::learn_geometry;
+use crate::neighbors::approximate::TREE_BELOW;
 use crate::neighbors::{Neighbor, Search, Side};
 use crate::runtime::{at_least, same_length};
 use crate::select::{Apply, Store, Task, label_errors, representatives};
@@ -62,7 +63,13 @@ impl<'a> Distributed<'a> {
             Geometry::fit_statistics(&statistics, codes, distance)?
         };
 
-        let n_regions = n_rows.div_ceil(link.block_rows);
+        // An approximate search groups the rows for itself, so they need not move now.
+        let stays = context.recall().is_some() && link.routed_width() >= Some(TREE_BELOW);
+        let n_regions = if stays {
+            1
+        } else {
+            n_rows.div_ceil(link.block_rows)
+        };
         let regions = Regions::sampled(&link, &partitions, n_regions)?;
         let located = link.map(partitions.iter().map(|block| &block.handle), |at| Locate {
             regions: regions.clone(),
@@ -78,15 +85,16 @@ impl<'a> Distributed<'a> {
         };
 
         let (mut places, mut by_region) = (vec![0; n_rows], vec![Vec::new(); n_regions]);
-        for (place, &row) in (0..).zip(&order) {
-            places[row as usize] = place;
-            by_region[region_of[row as usize] as usize].push(place);
-        }
+        (order.iter().zip(0..)).for_each(|(&row, place)| places[row as usize] = place);
+        (region_of.iter().zip(&places))
+            .for_each(|(&region, &place)| by_region[region as usize].push(place));
         for row in partitions.iter_mut().flat_map(|block| &mut block.rows) {
             *row = places[*row as usize];
         }
         // The sample misjudges a region by a little, as a rule, which is no reason to halve it.
-        let tolerated = link.block_rows.saturating_add(link.block_rows / 2);
+        let tolerated = link
+            .block_rows
+            .saturating_add(if stays { 0 } else { link.block_rows / 2 });
         let groups = by_region.iter().flat_map(|rows| rows.chunks(tolerated));
         let blocks = link.regroup(&partitions, groups)?;
         drop(partitions);

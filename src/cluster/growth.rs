@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::block::Block;
 use super::gathered::{Gathered, RowRef, row_refs};
-use super::join::{Join, JoinBlock, NO_QUERY, routed_width};
+use super::join::{Join, JoinBlock, NO_QUERY};
 use super::ledger::{Question, Way};
 use super::nearest::lists;
 use super::remote::RemoteRows;
@@ -55,7 +55,13 @@ pub(super) fn grow(
         opened: Vec::new(),
         cells_here: None,
     };
-    if could_pay(&link.context, routed_width(link), start.len() + order.len()).is_some() {
+    if could_pay(
+        &link.context,
+        link.routed_width(),
+        start.len() + order.len(),
+    )
+    .is_some()
+    {
         let mut lists = Neighbors::empty(order.len(), k)?;
         search
             .nearest(order, start, k, Side::Any)?

@@ -10,7 +10,7 @@ use super::block::Block;
 use super::bounds::floor;
 use super::join_jobs::{Across, Merge, Report, Within};
 use super::ledger::{ASKS, LedgerView, OFFERED, Question, Roster};
-use super::link::{Handle, Link};
+use super::link::Handle;
 use super::remote::RemoteRows;
 use crate::Result;
 use crate::data::{Extent, Row};
@@ -236,7 +236,7 @@ impl<'j, 'a> Join<'j, 'a> {
             }
         }
         if let (Question::Nearest { .. }, Some(width @ LEAST_ROUTED_WIDTH..)) =
-            (self.question, routed_width(link))
+            (self.question, link.routed_width())
         {
             link.context
                 .count_scan(touching * width as f64 * SCAN_COST / link.slots as f64);
@@ -302,11 +302,6 @@ impl<'j, 'a> Join<'j, 'a> {
         }
         Ok(merged)
     }
-}
-
-/// The [`routed_width`](crate::Metric::routed_width) of the rows.
-pub(super) fn routed_width(link: &Link<'_>) -> Option<usize> {
-    (link.geometry.metric).routed_width(link.geometry.nominal.iter().copied())
 }
 
 /// Takes the first pairs that leave no asking block with more than `most` partners.

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::block::Block;
 use super::copies::duplicates;
 use super::job::{Inputs, Job};
 use super::parts::{Part, on_parts, points};
@@ -16,6 +17,7 @@ use crate::model::label_errors::{
     learned_distance, vote_among,
 };
 use crate::model::learn_geometry;
+use crate::neighbors::approximate::{QUERIES_IN_BATCH, could_pay};
 use crate::neighbors::{Engine, Search, Side};
 use crate::rng::Rng;
 use crate::runtime::same_length;
@@ -90,14 +92,7 @@ impl<'a> Searched<'a> {
     fn new(remote: RemoteRows<'a>, table: Option<Geometry>) -> Result<Self> {
         let all: Vec<Row> = (0..remote.link.n_rows as Row).collect();
         let (mut votes, mut leaders) = (vec![Belief::new(); all.len()], all.clone());
-        // A batch of whole blocks meets each other block once.
-        for blocks in packed(&remote.blocks, |block| block.rows.len(), QUERIES_AT_ONCE) {
-            let mut queries: Vec<Row> = blocks
-                .iter()
-                .flat_map(|block| &block.rows)
-                .copied()
-                .collect();
-            queries.sort_unstable();
+        for queries in batches(&remote, &all) {
             let lists = remote.nearest(&queries, &all, NEIGHBORS, Side::Any)?;
             for (&row, near) in queries.iter().zip(lists.iter()) {
                 votes[row as usize] = vote_among(near.iter().map(|each| each.row), &remote.labels);
@@ -111,6 +106,27 @@ impl<'a> Searched<'a> {
             leaders,
         })
     }
+}
+
+/// The rows whose neighbours are asked for together, each batch ascending.
+fn batches(remote: &RemoteRows<'_>, all: &[Row]) -> Vec<Vec<Row>> {
+    if could_pay(&remote.link.context, remote.link.routed_width(), all.len()).is_some() {
+        return all.chunks(QUERIES_IN_BATCH).map(<[Row]>::to_vec).collect();
+    }
+    // A batch of whole blocks meets each other block once.
+    let rows_of = |blocks: Vec<&Block<'_>>| {
+        let mut rows: Vec<Row> = blocks
+            .iter()
+            .flat_map(|block| &block.rows)
+            .copied()
+            .collect();
+        rows.sort_unstable();
+        rows
+    };
+    (packed(&remote.blocks, |block| block.rows.len(), QUERIES_AT_ONCE)
+        .into_iter()
+        .map(rows_of))
+    .collect()
 }
 
 impl DistinctRows for Searched<'_> {

@@ -39,6 +39,11 @@ pub(super) struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
+    /// The [`routed_width`](crate::Metric::routed_width) of the rows.
+    pub fn routed_width(&self) -> Option<usize> {
+        (self.geometry.metric).routed_width(self.geometry.nominal.iter().copied())
+    }
+
     pub fn hold(&self, key: Key) -> Handle<'a> {
         let cluster = self.cluster;
         Arc::new(Held { key, cluster })

@@ -8,10 +8,14 @@ use super::closest::{closest, closest_in};
 use super::copies::duplicates;
 use super::job::{Inputs, Job};
 use super::parts::{Part, points};
-use super::remote::RemoteRows;
+use super::remote::{RemoteRows, is_complete};
 use super::{Capacity, Cluster, Source};
 use crate::data::{Labels, Row};
-use crate::neighbors::{Finder, LocalFinder, Neighbor, check_threshold, needs_search, repeats};
+use crate::neighbors::approximate::could_pay;
+use crate::neighbors::{
+    Finder, LocalFinder, Neighbor, Search, Side, check_threshold, needs_search, original_among,
+    repeats,
+};
 use crate::runtime::same_length;
 use crate::{Context, DistanceOptions, Duplicate, Error, Geometry, Metric, Result};
 
@@ -44,7 +48,17 @@ pub fn find_duplicates(
     let one_class = Labels::new(std::iter::repeat_n(0, link.n_rows));
     // No search here skips far blocks, so the rows stay in the caller's.
     let remote = &RemoteRows::new(link, blocks, one_class, capacity.list_len())?;
-    context.install(|| repeats(&RemoteFinder { remote, threshold }, labels, n_others))
+    context.install(|| {
+        repeats(
+            &RemoteFinder {
+                remote,
+                search: remote,
+                threshold,
+            },
+            labels,
+            n_others,
+        )
+    })
 }
 
 /// Goes through one run.
@@ -71,7 +85,18 @@ impl Job for Visit {
 
 pub(super) struct RemoteFinder<'r, 'a> {
     pub remote: &'r RemoteRows<'a>,
+    /// That of `remote`.
+    pub search: &'r dyn Search,
     pub threshold: f64,
+}
+
+impl RemoteFinder<'_, '_> {
+    /// Whether a search among so many rows goes the way of any other that may be approximate.
+    fn is_approximate(&self, n_rows: usize) -> bool {
+        let link = &self.remote.link;
+        is_complete(&link.geometry, &self.remote.extents)
+            && could_pay(&link.context, link.routed_width(), n_rows).is_some()
+    }
 }
 
 impl Finder for RemoteFinder<'_, '_> {
@@ -92,6 +117,15 @@ impl Finder for RemoteFinder<'_, '_> {
 
     fn visit(&self, rows: &[Row]) -> Result<Vec<Neighbor>> {
         let (remote, link, threshold) = (self.remote, &self.remote.link, self.threshold);
+        if self.is_approximate(rows.len()) {
+            let mut found = Vec::new();
+            self.search.grow(&[], rows, 1, &mut |_, nearest, _| {
+                let original = original_among(nearest, threshold, self.metric());
+                found.push(original);
+                !original.is_some()
+            })?;
+            return Ok(found);
+        }
         let stage = link.context.stage("visiting rows", rows.len());
         let (runs, mut originals, mut found) =
             (rows.chunks(link.block_rows), Vec::new(), Vec::new());
@@ -136,6 +170,13 @@ impl Finder for RemoteFinder<'_, '_> {
     }
 
     fn nearest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>> {
+        if self.is_approximate(among.len()) {
+            let lists = self.search.nearest(queries, among, 1, Side::Any)?;
+            return Ok(lists
+                .iter()
+                .map(|list| original_among(list, self.threshold, self.metric()))
+                .collect());
+        }
         closest(self.remote, queries, among, Some(self.threshold))
     }
 }

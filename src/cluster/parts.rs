@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::block::Block;
 use super::job::{Inputs, Job, decode, garbled};
@@ -85,15 +86,17 @@ pub(super) struct MethodJob {
     name: String,
     part: Part,
     classes: Vec<Class>,
+    recall: Option<f64>,
     #[serde(with = "serde_bytes")]
     job: Vec<u8>,
 }
 
 impl Job for MethodJob {
     const NAME: &'static str = "working on parts";
-    type Reply = Vec<u8>;
+    /// With the recall that its searches measured.
+    type Reply = (ByteBuf, Option<f64>);
 
-    fn run(self, inputs: Inputs<'_>) -> Result<Vec<u8>> {
+    fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
         let answer = match self.name.as_str() {
             Sizing::NAME => answer::<Sizing>,
             Matching::NAME => answer::<Matching>,
@@ -105,10 +108,12 @@ impl Job for MethodJob {
         };
         let points = points(&inputs.geometry, &inputs.blocks, &[&self.part])?;
         drop(inputs.blocks);
-        answer(
-            &self.job,
-            &Engine::new(points, Labels::in_code_order(&self.classes), inputs.context),
-        )
+        let context = inputs.context.clone();
+        let context = self
+            .recall
+            .map_or(Ok(context.clone()), |recall| context.approximate(recall))?;
+        let part = Engine::new(points, Labels::in_code_order(&self.classes), &context);
+        Ok((answer(&self.job, &part)?.into(), context.measured_recall()))
     }
 }
 
@@ -122,12 +127,20 @@ pub(super) fn run_encoded(
     parts: &[&[Row]],
     job: &dyn Fn(usize) -> Result<Vec<u8>>,
 ) -> Result<Vec<Vec<u8>>> {
-    on_parts(remote, name, parts, |at, part| {
+    let context = &remote.link.context;
+    let replies = on_parts(remote, name, parts, |at, part| {
         Ok(MethodJob {
+            recall: context.recall(),
             name: name.to_owned(),
             part,
             classes: parts[at].iter().map(|&row| remote.labels.of(row)).collect(),
             job: job(at)?,
         })
-    })
+    })?;
+    (replies.iter().filter_map(|&(_, recall)| recall))
+        .for_each(|recall| context.record_recall(recall));
+    Ok(replies
+        .into_iter()
+        .map(|(reply, _)| reply.into_vec())
+        .collect())
 }

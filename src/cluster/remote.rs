@@ -23,8 +23,12 @@ pub(super) struct RemoteRows<'a> {
 
 /// Whether every column in use is numeric and complete.
 pub(super) fn is_plain(geometry: &Geometry, extents: &[Extent]) -> bool {
-    let is_complete = |&column: &u32| extents[column as usize].missing == 0;
-    !geometry.nominal.contains(&true) && geometry.columns.iter().all(is_complete)
+    !geometry.nominal.contains(&true) && is_complete(geometry, extents)
+}
+
+/// Whether no column in use misses a value.
+pub(super) fn is_complete(geometry: &Geometry, extents: &[Extent]) -> bool {
+    (geometry.columns.iter()).all(|&column| extents[column as usize].missing == 0)
 }
 
 impl<'a> RemoteRows<'a> {

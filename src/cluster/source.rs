@@ -7,6 +7,7 @@ use super::link::Link;
 use super::statistics::RemoteStatistics;
 use super::{Cluster, Key};
 use crate::data::Row;
+use crate::distance::LEAST_ROUTED_WIDTH;
 use crate::limits::{MAX_ROWS, at_most};
 use crate::runtime::at_least;
 use crate::{Context, Error, Geometry, Metric, Result};
@@ -16,7 +17,13 @@ use crate::{Context, Error, Geometry, Metric, Result};
 const BLOCKS_IN_MEMORY: usize = 64;
 /// Larger blocks make single jobs too long to cancel, or to repeat.
 const MOST_BLOCK_BYTES: usize = 64 << 20;
-const MOST_BLOCK_ROWS: usize = 1 << 17;
+const MOST_BLOCK_ROWS: usize = 1 << 20;
+/// What a job holds for a row beside its cells, in the same measure.
+const ROW_BYTES: usize = 64;
+/// An approximate search spends little on a pair of blocks but loading them, so it wants few. Its
+/// jobs take less memory for their size, too.
+const APPROXIMATE_BLOCKS_IN_MEMORY: usize = 16;
+const MOST_APPROXIMATE_BYTES: usize = 1 << 30;
 /// Smaller blocks cost more to schedule than to search.
 const SPLIT_DOWN_TO_ROWS: usize = 4096;
 
@@ -52,8 +59,14 @@ impl Capacity {
         2 * self.block_bytes() / size_of::<f64>()
     }
 
-    fn rows_in_block(self, n_rows: usize, n_columns: usize) -> usize {
-        let fitting = self.block_bytes() / (size_of::<f64>() * n_columns);
+    fn rows_in_block(self, n_rows: usize, n_columns: usize, context: &Context) -> usize {
+        let bytes = if context.recall().is_some() && n_columns >= LEAST_ROUTED_WIDTH {
+            (self.memory.unwrap_or(usize::MAX) / APPROXIMATE_BLOCKS_IN_MEMORY)
+                .min(MOST_APPROXIMATE_BYTES)
+        } else {
+            self.block_bytes()
+        };
+        let fitting = bytes / (size_of::<f64>() * n_columns + ROW_BYTES);
         let shared_out = n_rows.div_ceil(2 * self.threads).max(SPLIT_DOWN_TO_ROWS);
         (self.block_rows).unwrap_or(fitting.min(shared_out).clamp(1, MOST_BLOCK_ROWS))
     }
@@ -94,7 +107,7 @@ impl Source {
             n_rows,
             n_columns,
             slots: capacity.threads,
-            block_rows: capacity.rows_in_block(n_rows, n_columns),
+            block_rows: capacity.rows_in_block(n_rows, n_columns, context),
         };
         let mut numbers = 0..n_rows as Row;
         let partitions = (self.blocks.iter())

@@ -1,5 +1,6 @@
 //! A cluster in one process must give what `Prepared` gives, however the rows are cut up.
 
+mod approximate;
 mod parts;
 
 use std::collections::HashMap;
@@ -231,7 +232,12 @@ fn far_blocks_are_never_compared() -> Result<()> {
     cluster.jobs.lock().unwrap().clear();
     remote.select(&Enn::default(), &Rules::default())?;
     // All pairs would be 32 jobs for each block.
-    assert!((n_blocks..8 * n_blocks).contains(&cluster.jobs.lock().unwrap().len()));
+    let jobs = cluster.jobs.lock().unwrap().clone();
+    let n_pairs = jobs
+        .iter()
+        .filter(|&&name| name == "searching across blocks")
+        .count();
+    assert!((n_blocks..7 * n_blocks).contains(&n_pairs));
 
     let refused = |name| remote.select(&*by_name(name)?.build(&json!({}))?, &Rules::default());
     for entry in catalogue() {

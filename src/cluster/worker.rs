@@ -2,8 +2,8 @@
 
 use super::job::{Inputs, Job, VERSION, decode, garbled};
 use super::{
-    approximate, block, closest, copies, counts, fuzzy_rough, join_jobs, label_errors,
-    near_duplicates, nearest, parts, representatives, space, statistics,
+    approximate, block, closest, copies, fuzzy_rough, join_jobs, label_errors, near_duplicates,
+    parts, representatives, space, statistics,
 };
 use crate::{Context, Error, Geometry, Result, Table};
 

@@ -245,7 +245,7 @@ impl Points {
         };
         Self {
             columns: self.columns.iter().map(costing).collect(),
-            missing_are_equal: self.extents.iter().any(|extent| extent.missing > 0),
+            missing_are_equal: !self.is_complete(),
             ..self.clone()
         }
     }
@@ -297,6 +297,11 @@ impl Points {
         self.metric
             .routed_width(nominal)
             .filter(|_| self.is_dense())
+    }
+
+    /// Whether no column in use misses a value.
+    pub fn is_complete(&self) -> bool {
+        self.extents.iter().all(|extent| extent.missing == 0)
     }
 
     /// Whether every column in use is numeric and complete.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Side;
 use super::index::Index;
 use super::join::Join;
 use super::static_index::StaticIndex;
+use super::{Neighbors, Side};
 use crate::data::{Duplicates, Labels, Row};
 use crate::distance::{PackedRows, Points, ReducedDistance};
 use crate::{Context, Result};
@@ -66,6 +66,17 @@ impl Engine {
     /// The groups of identical rows of one class, each ascending, if they are common.
     pub(crate) fn duplicates(&self) -> Option<&Duplicates> {
         self.index.duplicates()
+    }
+
+    /// As [`Search::nearest`](super::Search::nearest), whatever the context asks for.
+    pub(crate) fn nearest_exactly(
+        &self,
+        queries: &[Row],
+        among: &[Row],
+        k: usize,
+        side: Side,
+    ) -> Result<Neighbors> {
+        self.index.nearest(queries, among, (k, side), &self.context)
     }
 
     /// Packs rows for exact distances from one row to all of them.

@@ -43,7 +43,7 @@ pub use lists::{Neighbor, Neighbors};
 pub(crate) use locator::Locator;
 pub use near_duplicates::{Duplicate, find_duplicates, find_leaks};
 pub(crate) use near_duplicates::{
-    Finder, LocalFinder, check_threshold, needs_search, originals, repeats,
+    Finder, LocalFinder, check_threshold, needs_search, original_among, originals, repeats,
 };
 pub use neighbor_index::NeighborIndex;
 #[cfg(feature = "python")]

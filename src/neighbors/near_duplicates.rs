@@ -2,6 +2,7 @@
 //!
 //! Identical rows are grouped by their hashes, so only the first of each group is searched for.
 
+use super::approximate::could_pay;
 use super::growth::grow;
 use super::neighbor_index::points_of;
 use super::{Engine, Members, Neighbor, Search, Side, Subset};
@@ -101,6 +102,12 @@ pub(crate) fn needs_search(threshold: f64, metric: Metric) -> bool {
     threshold > 0.0 || matches!(metric, Metric::Cosine | Metric::Precomputed)
 }
 
+/// The first of a list if it is within the threshold, and else [`Neighbor::NONE`].
+pub(crate) fn original_among(nearest: &[Neighbor], threshold: f64, metric: Metric) -> Neighbor {
+    let is_within = |near: &&Neighbor| near.is_some() && near.rdist.distance(metric) <= threshold;
+    *nearest.first().filter(is_within).unwrap_or(&Neighbor::NONE)
+}
+
 /// The searches within a threshold, here or on a cluster. Two missing cells are equal in them.
 ///
 /// Lists of rows ascend, and a row that finds nothing gets [`Neighbor::NONE`].
@@ -192,6 +199,12 @@ pub(crate) struct LocalFinder {
 impl LocalFinder {
     pub fn new(points: &Points, threshold: f64, context: &Context) -> Self {
         let beyond = ReducedDistance::just_above(threshold, points.metric());
+        // A cluster's approximate search cannot take missing cells as equal, and both must agree.
+        let context = if points.is_complete() {
+            context
+        } else {
+            &context.exact()
+        };
         Self {
             engine: Engine::unlabelled(points.with_missing_equal(), beyond, context),
             threshold,
@@ -207,20 +220,12 @@ impl LocalFinder {
     ) -> Result<Vec<Neighbor>> {
         let mut found = reserved("the duplicates", rows.len(), 1)?;
         let admit = &mut |row: Row, nearest: &[Neighbor], _: &mut dyn Members| {
-            let original = self.accepted(*nearest.first().unwrap_or(&Neighbor::NONE));
+            let original = original_among(nearest, self.threshold, self.metric());
             found.push(original);
             !(original.is_some() || is_repeat(row))
         };
         grow(&self.engine, &[], rows, (1, self.beyond), admit)?;
         self.engine.context().check().map(|()| found)
-    }
-
-    fn accepted(&self, near: Neighbor) -> Neighbor {
-        if near.is_some() && near.rdist.distance(self.metric()) <= self.threshold {
-            near
-        } else {
-            Neighbor::NONE
-        }
     }
 }
 
@@ -254,10 +259,23 @@ impl Finder for LocalFinder {
             ..Neighbor::NONE
         };
         let mut nearest = filled("the duplicates", queries.len(), 1, vacant)?;
-        Subset::new(&self.engine, among, 1).refine_all(queries, Side::Any, &mut nearest)?;
+        let engine = &self.engine;
+        if could_pay(
+            engine.context(),
+            engine.points().routed_width(),
+            among.len(),
+        )
+        .is_some()
+        {
+            engine
+                .nearest(queries, among, 1, Side::Any)?
+                .offer_to(&mut nearest);
+        } else {
+            Subset::new(engine, among, 1).refine_all(queries, Side::Any, &mut nearest)?;
+        }
         nearest
             .iter_mut()
-            .for_each(|near| *near = self.accepted(*near));
+            .for_each(|near| *near = original_among(&[*near], self.threshold, self.metric()));
         self.engine.context().check().map(|()| nearest)
     }
 }

@@ -6,6 +6,7 @@ use super::selection::in_callers_order;
 use super::{PartJob, Selection, Store, packed};
 use crate::Result;
 use crate::data::Row;
+use crate::neighbors::approximate::ALWAYS_EXACT_UP_TO;
 use crate::neighbors::{Engine, Side};
 use crate::runtime::same_length;
 
@@ -59,7 +60,11 @@ fn nearest_kept(store: Store<'_>, is_kept: &[bool]) -> Result<Vec<Option<Row>>> 
     let mut classes = search.labels().by_class(&all);
     // A search on a cluster visits every block, which is too much for each of many small classes.
     if let Store::Remote(remote) = store {
-        let small = classes.extract_if(.., |rows| rows.len() <= remote.part_rows());
+        let most = search
+            .context()
+            .recall()
+            .map_or(usize::MAX, |_| ALWAYS_EXACT_UP_TO);
+        let small = classes.extract_if(.., |rows| rows.len() <= remote.part_rows().min(most));
         let job = |classes: Vec<Vec<Row>>| {
             let rows = classes.concat();
             let is_kept = rows.iter().map(|&row| is_kept[row as usize]).collect();

@@ -1,15 +1,22 @@
 """Approximate search, through each interface. Its kernels are tested in Rust."""
 
+import os
 import pickle
+import signal
 import warnings
 
+import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
+from support.cluster import started
 
 import isel_rs as isel
 from isel_rs import _core
 from isel_rs._execution import forced_simd
+from isel_rs.cli import main
+from isel_rs.dask import fit
 
 APPROXIMATE = {"search": "approximate"}
 
@@ -186,3 +193,41 @@ def test_wrong_options_are_refused(options, message):
     ):
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_the_command_selects_and_audits_approximately(data, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X, y = data[:2]
+    np.savez("rows.npz", X=X, y=y)
+    assert main(["select", "rows.npz", "-m", "enn", "--recall", "0.9", "-o", "kept.npz"]) == 0
+    expected = isel.ENN(recall=0.9, **APPROXIMATE).fit(X, y)
+    assert np.array_equal(np.load("kept.npz")["X"], X[expected.sample_indices_])
+    assert f"found {expected.recall_:.1%} of" in "".join(capsys.readouterr())
+
+    assert main(["audit", "rows.npz", "--search", "approximate", "-o", "findings.csv"]) == 0
+    found = isel.find_label_errors(X, y, **APPROXIMATE)
+    scores = np.sort(pd.read_csv("findings.csv")["score"].dropna())
+    assert scores == pytest.approx(np.sort(found["score"][found["doubtful"]]), abs=1e-3)
+    assert main(["audit", "rows.npz", "--search", "exact", "--recall", "0.9"]) != 0
+    assert "cannot go with --search exact" in capsys.readouterr().err
+
+
+def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(data):
+    X, y = data[:2]
+    with started() as client:
+        workers, killed = client.run(os.getpid), []
+
+        def kill_one(*_):
+            held = client.has_what()
+            has_cells = any(str(key).startswith("isel_fitting") for keys in held.values() for key in keys)
+            ledgers = [at for at, keys in held.items() if any(str(key).startswith("isel_merging") for key in keys)]
+            if has_cells and ledgers and not killed:
+                killed.append(ledgers[0])
+                os.kill(workers[killed[0]], signal.SIGKILL)
+
+        selector = isel.ENN(progress=kill_one, **APPROXIMATE)
+        fit(selector, da.from_array(X, (7000, -1)), y, block_rows=4000)
+        assert killed[0] not in client.nthreads()
+    expected = isel.ENN(**APPROXIMATE).fit(X, y)
+    assert np.array_equal(selector.sample_indices_, expected.sample_indices_)
+    assert selector.recall_ == expected.recall_ < 1

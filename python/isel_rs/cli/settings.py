@@ -32,8 +32,35 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
         default="euclidean",
         help="the distance (default: euclidean)",
     )
+    group.add_argument(
+        "--search",
+        choices=("exact", "approximate"),
+        help="approximate is far quicker on many wide rows, such as embeddings (default: exact)",
+    )
+    group.add_argument(
+        "--recall",
+        type=_share,
+        help="with --search approximate, which it implies, the share of true neighbours to find "
+        "(default: 0.95)",
+    )
     group.add_argument("--jobs", type=int, default=-1, help="threads (default: every core)")
     return group
+
+
+def _share(text: str) -> float:
+    value = _value(text)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not above 0 and at most 1, such as 0.95")
+    return float(value)
+
+
+def search_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that `--search` and `--recall` stand for."""
+    if args.recall is None:
+        return {} if args.search is None else {"search": args.search}
+    if args.search == "exact":
+        raise ValueError("--recall is for an approximate search, so it cannot go with --search exact")
+    return {"search": "approximate", "recall": args.recall}
 
 
 def add_selector_arguments(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +113,7 @@ def shared_settings(args: argparse.Namespace) -> dict[str, Any]:
         "n_jobs": args.jobs,
         "unlabelled": args.unlabelled or "error",
     }
-    return settings | own_flags(args) | dict(args.set)
+    return settings | search_settings(args) | own_flags(args) | dict(args.set)
 
 
 def settle_target_type(args: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from isel_rs import duplicates, label_errors
 from isel_rs._bridge import to_json
-from isel_rs._execution import draw_seed, new_context, reporting
+from isel_rs._execution import draw_seed, reporting
 from isel_rs._options import Options
 from isel_rs._tables import read_labels
 from isel_rs._tables.free_text import text_use
@@ -48,6 +48,7 @@ def find_label_errors(
         data = read_dataset(partitions, labels, checked)
         training = ClusterTraining(data, check_scale=not learn_distance)
         found = training.label_errors(seed, learn_distance=bool(learn_distance))
+        checked.reached_recall(training.context, "find_label_errors")
         return label_errors.verdict_table(partitions.outline(), labels, found)
 
 
@@ -77,7 +78,7 @@ def find_duplicates(
     check_collection(X)
     if against is not None:
         check_collection(against, "against")
-    use, context = text_use(checked.metric, [threshold]), new_context(checked.n_jobs)
+    use, context = text_use(checked.metric, [threshold]), checked.context()
     with opened(client, block_rows) as cluster:
         ours, others = Partitions(cluster, X, y), None
         tables = [ours] if against is None else [ours, Partitions(cluster, against, against_y)]
@@ -99,6 +100,7 @@ def find_duplicates(
             reporting(checked.progress) as report,
         ):
             found = rows.find_duplicates(n_others, codes, to_json({"threshold": threshold}), report)
+        checked.reached_recall(context, "find_duplicates")
         return duplicates.repeat_table(ours.outline(), found)
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._dataset import Dataset
-from isel_rs._execution import reporting, thread_count
+from isel_rs._execution import reporting
 from isel_rs._options import Options
 from isel_rs._tables import Labels
 from isel_rs._tables.free_text import TextUse
@@ -25,7 +25,7 @@ def read_dataset(
     **row_arguments: Any,
 ) -> Dataset:
     """Read X, once all that could be refused without it has been checked."""
-    thread_count(options.n_jobs)
+    options.context()
     labels.check_length(len(partitions))
     partitions.check_labels()
     for name, value in row_arguments.items():

@@ -2,6 +2,7 @@
 
 use crate::data::Row;
 use crate::limits::reserved;
+use crate::neighbors::approximate::{QUERIES_IN_BATCH, could_pay};
 use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::{Result, Stage};
 
@@ -36,8 +37,16 @@ pub(crate) fn nearest_as<T: Copy>(
     let width = k.min(among.len());
     let mut places = reserved("the neighbour lists", all.len(), width)?;
     // Each batch indexes `among` anew, so it is as large as `among` if the rows outweigh its lists.
-    let at_once = (PLACES_AT_ONCE / width).max(among.len().min(places_beside(engine) / width));
-    for queries in all.chunks(all.len().div_ceil(all.len().div_ceil(at_once))) {
+    let most = (PLACES_AT_ONCE / width).max(among.len().min(places_beside(engine) / width));
+    let at_once = match could_pay(
+        engine.context(),
+        engine.points().routed_width(),
+        among.len(),
+    ) {
+        Some(_) => QUERIES_IN_BATCH,
+        None => all.len().div_ceil(all.len().div_ceil(most)),
+    };
+    for queries in all.chunks(at_once) {
         let lists = engine.nearest(queries, among, width, Side::Any)?;
         store(&lists, (vacant, &convert), &mut places);
         stage.advance(queries.len())?;
@@ -63,7 +72,12 @@ impl Neighborhoods {
             NEIGHBORS.min(all.len()),
             (Row::MAX, |near: &Neighbor| near.row),
         );
-        if all.len() * width > PLACES_AT_ONCE.max(places_beside(engine)) {
+        let is_too_large =
+            match could_pay(engine.context(), engine.points().routed_width(), all.len()) {
+                Some(_) => all.len() > QUERIES_IN_BATCH,
+                None => all.len() * width > PLACES_AT_ONCE.max(places_beside(engine)),
+            };
+        if is_too_large {
             let stage = engine.context().stage("finding neighbours", all.len());
             let (rows, width) = nearest_as(engine, &all, width, as_row, &stage)?;
             return Ok(Self { rows, width });

@@ -8,6 +8,9 @@ use crate::{Context, Result};
 /// A growing subset visits so many rows by exact search, and more in this many parts.
 const EXACT_RUN: usize = if cfg!(test) { 500 } else { 1 << 15 };
 const PARTS: usize = 4;
+/// Each search fits its own cells. So a caller that cuts its queries into batches, to bound their
+/// lists, must take so many in turn whatever its memory.
+pub(crate) const QUERIES_IN_BATCH: usize = 1 << 24;
 
 /// Rows that can be searched approximately.
 pub(crate) trait Probe {

@@ -24,10 +24,10 @@ mod standing;
 mod tests;
 mod trial;
 
-pub(crate) use driver::{Probe, could_pay, grow_in_parts, nearest};
+pub(crate) use driver::{Probe, QUERIES_IN_BATCH, could_pay, grow_in_parts, nearest};
 pub(crate) use groups::Groups;
 pub(crate) use local::FEW_QUERIES;
 pub(super) use local::Local;
 pub(crate) use probing::{Probing, Roles};
 pub(super) use standing::Standing;
-pub(crate) use trial::Trial;
+pub(crate) use trial::{ALWAYS_EXACT_UP_TO, TREE_BELOW, Trial};

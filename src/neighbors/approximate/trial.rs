@@ -21,11 +21,13 @@ const THRIFT: f64 = if cfg!(test) { 0.02 } else { 1.0 };
 /// The sample has this many queries over the root of k. Its recall is then within about 0.004.
 const SAMPLE: f64 = if cfg!(test) { 150.0 } else { 3000.0 };
 /// A tree is as quick below this width, if a few probes give a usual recall: the rows then vary in few directions.
-const TREE_BELOW: usize = 96;
+pub(crate) const TREE_BELOW: usize = 96;
 const FEW_PROBES: f64 = 3.0;
 const USUAL_RECALL: f64 = 0.95;
 /// The cells that a row is expected to probe where rows search each other. Else it is thrice that.
 const PROBES: f64 = 14.0;
+/// A search of no more queries and rows than this is exact, so it does not matter how they are numbered.
+pub(crate) const ALWAYS_EXACT_UP_TO: usize = if cfg!(test) { 500 } else { 10_000 };
 /// Smaller cells leave many lanes empty.
 const LEAST_CELL: usize = if cfg!(test) { 16 } else { 200 };
 const LEAST_CELLS: usize = 8;
@@ -126,7 +128,9 @@ impl Trial {
             .min(SAMPLE);
         let n_training = trial.n_cells * ROWS_PER_CENTROID;
         let setup = n_sampled * r + (ROUNDS * n_training * trial.n_cells) as f64 * THRIFT;
-        if recall == 1.0
+        let is_small = queries.len() + among.len() <= ALWAYS_EXACT_UP_TO;
+        if is_small
+            || recall == 1.0
             || !Self::could_pay(among.len(), width)
             || n_cells < LEAST_CELLS
             || 2.0 * (setup + trial.routing()) > trial.exact()

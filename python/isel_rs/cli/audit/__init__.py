@@ -18,7 +18,7 @@ from isel_rs.cli.output import (
     write_all,
     write_text,
 )
-from isel_rs.cli.settings import add_search_arguments, check_no_target
+from isel_rs.cli.settings import add_search_arguments, check_no_target, search_settings
 from isel_rs.cli.table_arguments import add_table_arguments
 from isel_rs.io.suffixes import TABLES, asked_for, check_output_name
 
@@ -90,6 +90,7 @@ def _audit(args: argparse.Namespace) -> None:
 def _check_arguments(args: argparse.Namespace) -> None:
     """What can be refused before anything slow is imported."""
     check_no_target(args)
+    search_settings(args)
     if args.no_target and args.metric == "hvdm":
         raise ValueError("--metric hvdm needs classes, so it cannot go with --no-target")
     if args.unlabelled == "infer":

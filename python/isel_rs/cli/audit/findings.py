@@ -15,6 +15,7 @@ from isel_rs._messages import OverlapWarning
 from isel_rs._reading import BlindDistanceError
 from isel_rs.cli.audit.other_table import Pair
 from isel_rs.cli.audit.table import AuditedTable, take
+from isel_rs.cli.settings import search_settings
 from isel_rs.duplicates import find_duplicates
 from isel_rs.io.source import Rows
 from isel_rs.label_errors import find_label_errors
@@ -66,6 +67,8 @@ def examine(table: AuditedTable, pair: Pair | None, args: argparse.Namespace) ->
     labels, other_labels = _comparable(table.y, pair and pair.other.y)
     y = None if labels is None else take(labels, rows)
     search = distance | {"threshold": args.threshold}
+    if args.threshold > 0 or args.metric == "cosine":  # identical rows are found without a search
+        search |= search_settings(args)
 
     duplicates = _repeats(find_repeats(take(table.X, rows), y, **search), rows)
     duplicates["duplicate_of"] = rows[duplicates["duplicate_of"]]
@@ -73,7 +76,7 @@ def examine(table: AuditedTable, pair: Pair | None, args: argparse.Namespace) ->
     if pair is not None:
         against = {"against": pair.other.X, "against_y": other_labels}
         leaks = _repeats(find_repeats(take(pair.X, rows), y, **against, **search), rows)
-    suspects, caveats = _suspects(table, judge, options)
+    suspects, caveats = _suspects(table, judge, options | search_settings(args))
     other = None if pair is None else pair.other
     found = suspects, duplicates, leaks, caveats
     return Audit(table, other, distance, args.threshold, *found, is_on_cluster)

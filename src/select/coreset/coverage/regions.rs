@@ -179,7 +179,8 @@ fn merged(mut rankings: Vec<impl Iterator<Item = Pick>>) -> impl Iterator<Item =
     })
 }
 
-/// Each row's distance to the `k`th nearest other row in `among`, or infinity.
+/// Each row's distance to the `k`th nearest other row in `among`, or infinity. It is exact, since
+/// a cluster numbers these rows by where it ranks them.
 pub(super) fn kth_nearest(
     engine: &Engine,
     rows: &[Row],
@@ -189,7 +190,7 @@ pub(super) fn kth_nearest(
     let last = |found: &[Neighbor]| found.get(k - 1).unwrap_or(&Neighbor::NONE).rdist;
     if among.len() > FEW_ROWS || !engine.points().is_dense() {
         return Ok(engine
-            .nearest(rows, among, k, Side::Any)?
+            .nearest_exactly(rows, among, k, Side::Any)?
             .iter()
             .map(last)
             .collect());
