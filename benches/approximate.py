@@ -86,7 +86,9 @@ def peers(plan: Plan) -> None:
 
 def recall(plan: Plan) -> None:
     threads, asked = plan.threads[-1], [f"Asked {recall}" for recall in RECALLS]
-    table("Recall reported / found on other rows, and seconds", "Data", "Search", *asked, "Exact, s")
+    table(
+        "Recall reported / found on other rows, and seconds", "Data", "Search", *asked, "Exact, s"
+    )
     for name in plan.workloads or ["wordnet", "fashion", "copies", "normal100000x128"]:
         data = plan.load(name)
         X, y = data.X.astype(np.float32), data.y
@@ -110,8 +112,12 @@ def recall(plan: Plan) -> None:
         for label, search in list(searches.items())[: 1 if "normal" in name else None]:
             (exact_seconds, (_, truth)), cells = timed(search), []
             for wanted in RECALLS:
-                seconds, (reported, found) = timed(partial(search, search="approximate", recall=wanted))
-                cells.append(f"{reported} / {share_within(found, truth[:, -1]):.3f}, {seconds:.2g} s")
+                seconds, (reported, found) = timed(
+                    partial(search, search="approximate", recall=wanted)
+                )
+                cells.append(
+                    f"{reported} / {share_within(found, truth[:, -1]):.3f}, {seconds:.2g} s"
+                )
             row(name, label, *cells, exact_seconds)
 
 
@@ -141,21 +147,41 @@ def large(plan: Plan) -> None:
     for selector in (isel.Deduplicator(threshold=0.3, **options), isel.LabelCleaner(**options)):
         if plan.among([name := type(selector).__name__]):
             seconds, _ = timed(partial(selector.fit, X, y))
-            row(name, seconds, selector.recall_, f"{selector.reduction_:.2%}", resident_bytes("VmHWM") / 1e9)
+            row(
+                name,
+                seconds,
+                selector.recall_,
+                f"{selector.reduction_:.2%}",
+                resident_bytes("VmHWM") / 1e9,
+            )
 
 
 def methods(plan: Plan) -> None:
     headings = ("Seconds", "Rows kept", "Accuracy, %", "Worst class, %")
-    table("Exact / approximate, and 1-NN on a held-out fifth", "Data", "Method", *headings, "Random, %")
+    table(
+        "Exact / approximate, and 1-NN on a held-out fifth",
+        "Data",
+        "Method",
+        *headings,
+        "Random, %",
+    )
     for name in plan.workloads or ["wordnet", "fashion"]:
         data = plan.load(name)
         is_test = np.random.default_rng(0).random(len(data.y)) < 0.2
         X, y = data.X[~is_test].astype(np.float32), data.y[~is_test]
         queries, truth = data.X[is_test].astype(np.float32), data.y[is_test]
 
-        def judged(rows: Positions, X: Floats = X, y: Any = y, queries: Floats = queries, truth: Any = truth) -> tuple[float, float]:
+        def judged(
+            rows: Positions,
+            X: Floats = X,
+            y: Any = y,
+            queries: Floats = queries,
+            truth: Any = truth,
+        ) -> tuple[float, float]:
             votes = y[rows][isel.kneighbors(X[rows], 1, queries)[1][:, 0]]
-            return 100 * np.mean(votes == truth), 100 * recall_score(truth, votes, average=None).min()
+            return 100 * np.mean(votes == truth), 100 * recall_score(
+                truth, votes, average=None
+            ).min()
 
         for method in plan.among(METHODS):
             runs = []

@@ -40,7 +40,9 @@ def pynndescent(X: Rows, checked: Positions, threads: int) -> Iterator[Attempt]:
     build(X[:3000].copy(), n_neighbors=K + 1)  # compiles it
     for n_neighbors in efforts(K + 2):
         seconds, index = timed(partial(build, X, n_neighbors=n_neighbors))
-        yield Attempt(f"{n_neighbors} neighbours", seconds, index.neighbor_graph[0][checked, : K + 1])
+        yield Attempt(
+            f"{n_neighbors} neighbours", seconds, index.neighbor_graph[0][checked, : K + 1]
+        )
 
 
 def faiss_ivf(X: Rows, checked: Positions, threads: int) -> Iterator[Attempt]:
@@ -78,7 +80,11 @@ def usearch(X: Rows, checked: Positions, threads: int) -> Iterator[Attempt]:
     built, _ = timed(lambda: index.add(None, X, threads=threads))
     for index.expansion_search in efforts(16):
         seconds, found = timed(lambda: index.search(X[checked], K + 1, threads=threads))
-        yield Attempt(f"ef {index.expansion_search}", built + seconds * len(X) / len(checked), found.keys.astype(np.intp))
+        yield Attempt(
+            f"ef {index.expansion_search}",
+            built + seconds * len(X) / len(checked),
+            found.keys.astype(np.intp),
+        )
 
 
 PEERS: dict[str, Peer] = {

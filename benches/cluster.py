@@ -13,7 +13,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,9 @@ import dask
 import dask.array as da
 import distributed
 import numpy as np
-from harness import agreement, at_least, at_most, row, table
-from measuring import resident_bytes, timed
-from workloads import Floats, synthetic
+from harness import agreement, at_least, row, table
+from measuring import best_time, resident_bytes, timed
+from workloads import Floats, Workload, load, synthetic
 
 import isel_rs as isel
 from isel_rs.dask import check_selector, fit_resample
@@ -33,9 +33,9 @@ WORKERS = 2
 MEMORY_LIMIT = 600_000_000
 WIDE_COLUMNS = 128
 WIDE_PARTITION_ROWS = 8192
-# The core's cap on a block, which any large run reaches.
-BLOCK_ROWS = 2**17
 MODEL_ROWS, MODEL_WORKERS = 100_000_000, 100
+# The core's caps on a block of 384 columns and on the cells, in an approximate search.
+MODEL_BLOCK_ROWS, MOST_CELLS = 2**30 // (8 * 384 + 64), 2**14
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Run:
     worker_seconds: float
     client_seconds: float
     """The processor time of the client and the scheduler, which share a process."""
-    n_searches: int
+    n_tasks: int
+    n_blocks: int
     rows: Any
 
 
@@ -70,62 +71,73 @@ def started(memory_limit: int | None = None) -> Iterator[Any]:
         yield client
 
 
-def on_cluster(client: Any, method: str, X: Any, y: Any) -> Run:
+def on_cluster(
+    client: Any, method: str, X: Any, y: Any, block_rows: int | None = None, **options: Any
+) -> Run:
     """Select, and wait until the rows kept are on the workers."""
-    selector = isel.selectors()[method](scale=None, n_jobs=1, progress=False)
+    selector = isel.selectors()[method](scale=None, n_jobs=1, progress=False, **options)
 
     def select() -> None:
-        distributed.wait(client.persist(list(fit_resample(selector, X, y))))
+        distributed.wait(client.persist(list(fit_resample(selector, X, y, block_rows=block_rows))))
 
     def worker_time() -> float:
         return float(sum(client.run(time.process_time).values()))
 
-    before = worker_time(), time.process_time()
-    with distributed.get_task_stream(client) as stream:
-        seconds, _ = timed(select)
-    client_seconds = time.process_time() - before[1]
-    n_searches = sum(str(task["key"]).startswith("isel_searching") for task in stream.data)
-    worker_seconds = worker_time() - before[0]
+    before = worker_time(), time.process_time(), client.cluster.scheduler.n_tasks
+    seconds, _ = timed(select)
+    client_seconds, n_tasks = (
+        time.process_time() - before[1],
+        client.cluster.scheduler.n_tasks - before[2],
+    )
+    n_blocks = math.ceil(len(y) / (block_rows or len(y)))
     return Run(
-        len(y), seconds, worker_seconds, client_seconds, n_searches, selector.sample_indices_
+        len(y),
+        seconds,
+        worker_time() - before[0],
+        client_seconds,
+        n_tasks,
+        n_blocks,
+        selector.sample_indices_,
     )
 
 
-def here(method: str, X: Floats, y: Any) -> tuple[float, Any]:
+def here(method: str, X: Floats, y: Any, **options: Any) -> tuple[float, Any]:
     """The time and the rows of the same selection in this process."""
-    selector = isel.selectors()[method](scale=None, n_jobs=WORKERS, progress=False)
-    return timed(lambda: selector.fit_resample(X, y))[0], selector.sample_indices_
+    selector = isel.selectors()[method](scale=None, n_jobs=WORKERS, progress=False, **options)
+    return best_time(lambda: selector.fit_resample(X, y))[0], selector.sample_indices_
 
 
-def speed(
-    client: Any, n_rows: int, n_columns: int, methods: list[str], target: float | None
-) -> Run:
-    """A table row for each method, on data that the workers already hold. Returns the first run."""
-    data = synthetic(n_rows, n_columns)
-    parts = zip(np.array_split(data.X, 8), client.scatter(np.array_split(data.X, 8)), strict=True)
-    X = da.concatenate([da.from_delayed(held, part.shape, float) for part, held in parts])
-    runs = []
-    for method in methods:
-        seconds, rows = here(method, data.X, data.y)
-        runs.append(run := on_cluster(client, method, X, data.y))
-        ratio = run.seconds / seconds
-        judged = f"{ratio:.2f}×" if target is None else at_most(ratio, target)
-        same = agreement(np.array_equal(rows, run.rows))
-        row(f"{n_rows:,} × {n_columns}", method, seconds, run.seconds, judged, same)
-    return runs[0]
+def scattered(client: Any, cells: Floats) -> Any:
+    """An array that the workers already hold."""
+    parts = np.array_split(cells, 8)
+    held = zip(parts, client.scatter(parts, direct=True), strict=True)
+    return da.concatenate(
+        [da.from_delayed(future, part.shape, part.dtype) for part, future in held]
+    )
+
+
+def speed(client: Any, data: Workload, X: Any, method: str, **options: Any) -> Run:
+    """A row of the table. A short run is the better of two."""
+    seconds, rows = here(method, data.X, data.y, **options)
+    run = on_cluster(client, method, X, data.y, **options)
+    if run.seconds < 5:
+        run = min(
+            run, on_cluster(client, method, X, data.y, **options), key=lambda run: run.seconds
+        )
+    shape, name = f"{len(data.X):,} × {data.X.shape[1]}", ", ".join([method, *options.values()])
+    share, same = run.client_seconds / run.worker_seconds, agreement(np.array_equal(rows, run.rows))
+    row(shape, name, seconds, run.seconds, f"{run.seconds / seconds:.1f}×", f"{share:.0%}", same)
+    return run
 
 
 def transfer_rate(client: Any) -> float:
-    """Bytes a second from one worker to the other, for a full block of 32 columns."""
+    """Bytes a second from one worker to the other."""
     source, target = client.nthreads()
     rates = []
     for seed in range(3):
-        block = client.submit(
-            np.random.default_rng(seed).random, (BLOCK_ROWS, 32), workers=[source]
-        )
+        block = client.submit(np.random.default_rng(seed).random, 2**24, workers=[source])
         distributed.wait(block)
-        seconds, _ = timed(client.submit(len, block, workers=[target]).result)
-        rates.append(BLOCK_ROWS * 32 * 8 / seconds)
+        rates.append(2**27 / timed(client.submit(len, block, workers=[target]).result)[0])
     return max(rates)
 
 
@@ -136,33 +148,43 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds > 90 else f"{seconds:.0f} s"
 
 
-def costs_and_model(wide: Run, narrow: Run, rate: float) -> None:
-    """Unit costs of ENN, and what they come to on a large cluster."""
-    per_pair = wide.worker_seconds / (wide.n_rows**2 / 2)
-    # B blocks make B(B + 1)/2 jobs, and each row is named in B of them.
-    n_blocks = (math.sqrt(8 * wide.n_searches + 1) - 1) / 2
-    per_mention = wide.client_seconds / (wide.n_rows * n_blocks)
-    table("Measured costs of ENN, in processor time", "Cost", "Measured")
-    row("Workers, 32 columns", f"{per_pair * 1e9:.3g} ns a pair of rows")
-    row("Client and scheduler, 32 columns", f"{per_mention * 1e9:.0f} ns a row in a job")
-    row("Workers, 4 columns", f"{narrow.worker_seconds / narrow.n_rows * 1e6:.3g} µs a row")
-    row(
-        "Client and scheduler, 4 columns",
-        f"{narrow.client_seconds / narrow.n_rows * 1e6:.3g} µs a row",
-    )
-    row("Transfer between workers, on loopback", f"{rate / 1e6:,.0f} MB/s")
+def model(few: Run, many: Run, rate: float) -> None:
+    """Unit costs, from the same selection in few blocks and in many, and what they come to."""
+    n = few.n_rows
+    # A row is in as many jobs as there are blocks.
+    per_job = (many.worker_seconds - few.worker_seconds) / (n * (many.n_blocks - few.n_blocks))
+    per_row = few.worker_seconds / n - per_job * few.n_blocks
+    per_task = many.client_seconds / many.n_tasks
+    client_per_row = few.client_seconds / n
 
-    n, blocks = MODEL_ROWS, math.ceil(MODEL_ROWS / BLOCK_ROWS)
-    title = f"Model, not a measurement: ENN on {n:,} rows with {MODEL_WORKERS} one-thread workers"
-    table(title, "Columns", "Computing", "Transfer", "Client", "In all")
-    growth = n / narrow.n_rows
-    # Each row travels once for each job that names it; in 4 columns, with at most 3⁴ blocks.
-    for columns, working, trips, serial in (
-        (32, per_pair * n * n / 2, blocks, per_mention * n * blocks),
-        (4, narrow.worker_seconds * growth, 3**4, narrow.client_seconds * growth),
-    ):
-        computing, moving = working / MODEL_WORKERS, n * trips * columns * 8 / rate / MODEL_WORKERS
-        row(columns, *map(duration, (computing, moving, serial, max(computing + moving, serial))))
+    n_blocks = math.ceil(MODEL_ROWS / MODEL_BLOCK_ROWS)
+    growth = (MODEL_ROWS / MOST_CELLS) / (n / math.sqrt(14 * n))
+    n_tasks = many.n_tasks * (n_blocks / many.n_blocks) ** 2
+    each = MODEL_ROWS / MODEL_WORKERS
+    parts = {
+        "Workers: searching": (
+            f"{per_row * 1e6:.0f} µs a row, times {growth:.0f} for the larger cells",
+            per_row * growth * each,
+        ),
+        "Workers: loading blocks": (
+            f"{per_job * 1e6:.2g} µs a row in each of {n_blocks} jobs",
+            per_job * n_blocks * each,
+        ),
+        "Transfer": (
+            f"{rate / 1e6:,.0f} MB/s, for every job's blocks",
+            each * n_blocks * 384 * 4 / rate,
+        ),
+        "Client and scheduler: tasks": (
+            f"{per_task * 1e3:.2g} ms for each of {n_tasks:,.0f}",
+            per_task * n_tasks,
+        ),
+        "Client: rows": (f"{client_per_row * 1e6:.2g} µs a row", client_per_row * MODEL_ROWS),
+    }
+    title = f"Model, not a measurement: approximate ENN on {MODEL_ROWS:,} × 384, on {MODEL_WORKERS} one-thread workers"
+    table(title, "Part", "Cost", "Time")
+    for name, (cost, seconds) in parts.items():
+        row(name, cost, duration(seconds))
+    row("In all", "", duration(sum(seconds for _, seconds in parts.values())))
 
 
 def wide_partition(number: int) -> Floats:
@@ -213,10 +235,25 @@ def speed_and_costs(shrink: int) -> None:
     """The cluster beside one process with as many threads."""
     with started() as client:
         title = f"{WORKERS} one-thread workers beside one process with {WORKERS} threads"
-        table(title, "Data", "Method", "One process, s", "Cluster, s", "Ratio", "Same rows")
-        wide = speed(client, 200_000 // shrink, 32, ["ENN", "ATISA2"], 1.5)
-        narrow = speed(client, 2_000_000 // shrink, 4, ["ENN"], None)
-        costs_and_model(wide, narrow, transfer_rate(client))
+        table(
+            title,
+            "Data",
+            "Method",
+            "One process, s",
+            "Cluster, s",
+            "Ratio",
+            "Client over workers",
+            "Same rows",
+        )
+        for shape, methods in {(2_000_000, 4): ["ENN"], (200_000, 32): ["ENN", "ATISA2"]}.items():
+            data = synthetic(shape[0] // shrink, shape[1])
+            for method in methods:
+                speed(client, data, scattered(client, data.X), method)
+        data = load("phrases", Path(), shrink)
+        X, n = scattered(client, data.X), len(data.y)
+        few = speed(client, data, X, "ENN", search="approximate")
+        many = on_cluster(client, "ENN", X, data.y, math.ceil(n / 16), search="approximate")
+        model(replace(few, n_blocks=2 * WORKERS), many, transfer_rate(client))
 
 
 def main() -> None:

@@ -97,7 +97,9 @@ def copies(n_rows: int, n_columns: int) -> Workload:
     random = np.random.default_rng(0)
     clusters = random.zipf(1.3, n_rows // 2) % 500
     X = random.normal(size=(500, n_columns))[clusters]
-    X += random.normal(size=X.shape) * 0.9 ** np.arange(n_columns) + 0.05 * random.normal(size=X.shape)
+    X += random.normal(size=X.shape) * 0.9 ** np.arange(n_columns) + 0.05 * random.normal(
+        size=X.shape
+    )
     rows = random.permutation(np.r_[: len(X), random.zipf(1.1, len(X)) % len(X)])
     return Workload("copies", X[rows].astype(np.float32), clusters[rows] % 10)
 

@@ -65,6 +65,7 @@ class Table:
         nominal: Sequence[int],
         vectors: Sequence[tuple[int, int]] = ...,
     ) -> Table: ...
+    def extremes(self) -> list[list[float]]: ...
 
 @final
 class Index:

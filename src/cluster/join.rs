@@ -128,7 +128,8 @@ impl<'j, 'a> Join<'j, 'a> {
                 .unwrap_or_default()
             }
         };
-        let inputs: Vec<_> = [&block.handle].into_iter().chain(self.probing).collect();
+        let cells = (n_queries * n_offered > 0 || self.probing.is_some()).then_some(&block.handle);
+        let inputs: Vec<_> = cells.into_iter().chain(self.probing).collect();
         Ok(Some(JoinBlock {
             cells: Arc::clone(&block.handle),
             ledger: self.remote.link.start(

@@ -15,8 +15,8 @@ fn reply<'a>(inputs: &Inputs<'a>, at: usize) -> Result<&'a [u8]> {
     (inputs.replies.get(at).copied()).ok_or(Error::Malformed("request: it lacks an input"))
 }
 
-/// Opens a block's ledger with what its queries find among its own rows. If they probe, it takes
-/// the [`Probing`].
+/// Opens a block's ledger with what its queries find among its own rows. It takes the block if it
+/// has anything to search or to route, and the [`Probing`] if there is one.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Within {
     pub question: Question,
@@ -61,9 +61,11 @@ impl Job for Within {
                 roster.roles.len()
             }),
         };
-        let limits = question.limits(&roster, &ledger.answers)?;
-        let [finds, _] = search(inputs, vec![JobBlock { roster, limits }], question)?;
-        question.merge(&mut ledger.answers, &finds)?;
+        if !queries.is_empty() && !among.is_empty() {
+            let limits = question.limits(&roster, &ledger.answers)?;
+            let [finds, _] = search(inputs, vec![JobBlock { roster, limits }], question)?;
+            question.merge(&mut ledger.answers, &finds)?;
+        }
         Ok(ledger)
     }
 }

@@ -3,6 +3,7 @@
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+use crate::data::Extent;
 use crate::{Error, Result, Table, Target};
 
 /// Aligned cells: an array, or `(n_columns, indptr, indices, data)`.
@@ -64,6 +65,22 @@ impl PyTable {
         Ok(Self(Some(
             table.with_nominal(&nominal)?.with_vectors(vectors)?,
         )))
+    }
+
+    /// For each column, its least and greatest value, and its least again unless it misses one.
+    /// NaN stands for none.
+    fn extremes(&self) -> Vec<[f64; 3]> {
+        let extremes = |extent: &Extent| {
+            let [min, max] =
+                [extent.min, extent.max].map(|x| if x.is_finite() { x } else { f64::NAN });
+            [min, max, if extent.missing == 0 { min } else { f64::NAN }]
+        };
+        (self
+            .0
+            .iter()
+            .flat_map(|table| table.extents.iter())
+            .map(extremes))
+        .collect()
     }
 }
 

@@ -143,6 +143,7 @@ impl Context {
 
     /// Roughly the seconds that exact scans will take in all, where approximate search is possible
     /// but was not asked for.
+    #[cfg(feature = "python")]
     pub(crate) fn scan_seconds(&self) -> f64 {
         let Scans { begun, foreseen } = *locked(&self.status.scans);
         begun.max(foreseen)

@@ -51,13 +51,17 @@ def test_the_recall_is_what_was_asked_and_reported(data, truth, recall):
     index = isel.NeighborIndex(data[0], recall=recall, **APPROXIMATE)
     distances, indices = index.query()
     assert recall <= index.recall_ < 1
-    assert recall_of(distances, truth[0]) == pytest.approx(recall, abs=0.02 if recall < 0.9 else 0.01)
+    assert recall_of(distances, truth[0]) == pytest.approx(
+        recall, abs=0.02 if recall < 0.9 else 0.01
+    )
 
     assert (np.diff(distances) >= 0).all()
     assert (np.diff(np.sort(indices)) > 0).all()
     assert (indices != np.arange(len(indices))[:, None]).all()
     X = data[0].astype(float)
-    assert distances[:500] == pytest.approx(np.linalg.norm(X[indices[:500]] - X[:500, None], axis=2))
+    assert distances[:500] == pytest.approx(
+        np.linalg.norm(X[indices[:500]] - X[:500, None], axis=2)
+    )
 
 
 def test_a_recall_of_one_and_small_tables_are_exact(data, truth):
@@ -84,7 +88,9 @@ def test_copies_are_always_found(data, metric):
     distances = isel.kneighbors(X, 2, metric=metric, recall=0.5, **APPROXIMATE)[0]
     assert (distances[:5000, 0] == 0).all()
     assert (distances[45_000:] == 0).all()
-    assert recall_of(distances[5000:6000], isel.kneighbors(X, 3, X[5000:6000], metric=metric)[0]) < 1
+    assert (
+        recall_of(distances[5000:6000], isel.kneighbors(X, 3, X[5000:6000], metric=metric)[0]) < 1
+    )
 
 
 def test_enemies_are_of_another_class(data):
@@ -99,7 +105,9 @@ def test_outside_queries_do_not_depend_on_their_batch_or_on_a_pickle(data):
     index = isel.NeighborIndex(X, **APPROXIMATE)
     distances, indices = index.query(queries)
     assert 0.95 <= index.recall_ < 1
-    assert recall_of(distances, isel.kneighbors(X, 10, queries)[0]) == pytest.approx(0.95, abs=0.015)
+    assert recall_of(distances, isel.kneighbors(X, 10, queries)[0]) == pytest.approx(
+        0.95, abs=0.015
+    )
     assert index.within(5.0, queries[:3]).nnz == isel.NeighborIndex(X).within(5.0, queries[:3]).nnz
     assert index.recall_ == 1
     copy = pickle.loads(pickle.dumps(index))
@@ -122,7 +130,9 @@ def test_the_classifier_searches_approximately(data):
 @pytest.mark.parametrize("name", ["ENN", "RENN", "ATISA2", "ICIS", "DROP3", "LabelCleaner"])
 def test_a_selection_is_close_to_the_exact_one(data, name):
     X, y, queries, labels = data
-    exact, close = (isel.selectors()[name](search=search).fit(X, y) for search in ("exact", "approximate"))
+    exact, close = (
+        isel.selectors()[name](search=search).fit(X, y) for search in ("exact", "approximate")
+    )
     assert 0.95 <= close.recall_ < 1 == exact.recall_
     assert len(close.sample_indices_) == pytest.approx(len(exact.sample_indices_), rel=0.05)
     scores = [
@@ -212,6 +222,7 @@ def test_the_command_selects_and_audits_approximately(data, tmp_path, monkeypatc
     assert "cannot go with --search exact" in capsys.readouterr().err
 
 
+@pytest.mark.filterwarnings("ignore:Sending large graph")
 def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(data):
     X, y = data[:2]
     with started() as client:
@@ -219,8 +230,14 @@ def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(data):
 
         def kill_one(*_):
             held = client.has_what()
-            has_cells = any(str(key).startswith("isel_fitting") for keys in held.values() for key in keys)
-            ledgers = [at for at, keys in held.items() if any(str(key).startswith("isel_merging") for key in keys)]
+            has_cells = any(
+                str(key).startswith("isel_fitting") for keys in held.values() for key in keys
+            )
+            ledgers = [
+                at
+                for at, keys in held.items()
+                if any(str(key).startswith("isel_merging") for key in keys)
+            ]
             if has_cells and ledgers and not killed:
                 killed.append(ledgers[0])
                 os.kill(workers[killed[0]], signal.SIGKILL)

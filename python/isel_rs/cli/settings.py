@@ -59,7 +59,9 @@ def search_settings(args: argparse.Namespace) -> dict[str, Any]:
     if args.recall is None:
         return {} if args.search is None else {"search": args.search}
     if args.search == "exact":
-        raise ValueError("--recall is for an approximate search, so it cannot go with --search exact")
+        raise ValueError(
+            "--recall is for an approximate search, so it cannot go with --search exact"
+        )
     return {"search": "approximate", "recall": args.recall}
 
 

@@ -33,7 +33,9 @@ def outcome(selector: BareSelector, data: Contents, *, weighted: bool = False) -
     n_rows = data.X.shape[0] if y is None else len(y)
     lines = [why] if (why := getattr(selector, "reason_", None)) else []
     if selector.recall_ < 1:
-        lines.append(f"The approximate search found {selector.recall_:.1%} of a sample's neighbours.")
+        lines.append(
+            f"The approximate search found {selector.recall_:.1%} of a sample's neighbours."
+        )
     if CATALOGUE[selector._name].family == "coreset" and (
         curve := getattr(selector, "curve_", None)
     ):

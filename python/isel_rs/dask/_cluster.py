@@ -9,6 +9,7 @@ from contextlib import closing
 from numbers import Integral
 from typing import Any
 
+import dask
 import distributed
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ _WAIT_SECONDS = 0.1
 
 
 def _take(block: Block, positions: NDArray[np.uint32]) -> Block:
-    return block[positions]
+    return block.take(positions, axis=0)
 
 
 def _stack(*blocks: Block) -> Block:
@@ -80,9 +81,11 @@ class Cluster:
     ) -> Any:
         """Start a task, which lasts as long as the future returned. `on` suggests a worker."""
         key = f"isel_{name.replace(' ', '_')}-{self._run}-{next(self._keys)}"
-        return self.client.submit(
-            function, *arguments, key=key, workers=on, allow_other_workers=on is not None
-        )
+        # A request may hold a few numbers for each row of a block, and must be kept for a rerun.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
+            return self.client.submit(
+                function, *arguments, key=key, workers=on, allow_other_workers=on is not None
+            )
 
     def start(self, name: str, function: Callable[..., Any], key: int, *arguments: Any) -> int:
         """Start a task on a value."""

@@ -74,7 +74,6 @@ def _check(
 ) -> tuple[Block, Block]:
     """Check the block as the core would. Return each column's extremes, and a sample of rows."""
     with naming_places(name, columns, rows):
-        core_table(FeatureMatrix(np.require(cells, None, "A"), columns))
-    # Only the last of the three is NaN where a single value is missing.
-    extremes = np.array([np.fmin.reduce(cells), np.fmax.reduce(cells), np.min(cells, axis=0)])
+        table = core_table(FeatureMatrix(np.require(cells, None, "A"), columns))
+    extremes = np.array(table.extremes()).T.astype(cells.dtype)
     return extremes, cells[np.linspace(0, len(cells) - 1, min(n_sampled, len(cells)), dtype=int)]
