@@ -65,7 +65,7 @@ def started(memory_limit: int | None = None) -> Iterator[Any]:
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.ERROR,
         ) as cluster,
-        distributed.Client(cluster) as client,
+        distributed.Client(cluster, direct_to_workers=True) as client,
     ):
         client.run(check_selector, isel.ENN())
         yield client
@@ -75,7 +75,7 @@ def on_cluster(
     client: Any, method: str, X: Any, y: Any, block_rows: int | None = None, **options: Any
 ) -> Run:
     """Select, and wait until the rows kept are on the workers."""
-    selector = isel.selectors()[method](scale=None, n_jobs=1, progress=False, **options)
+    selector = isel.selectors()[method](scale=None, progress=False, **options)
 
     def select() -> None:
         distributed.wait(client.persist(list(fit_resample(selector, X, y, block_rows=block_rows))))

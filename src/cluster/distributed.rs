@@ -5,7 +5,7 @@ use super::space::{Locate, Regions};
 use super::{Capacity, Cluster, Source};
 use crate::data::{Row, order_by_content};
 use crate::model::learn_geometry;
-use crate::neighbors::approximate::TREE_BELOW;
+use crate::neighbors::approximate::{Groups, TREE_BELOW};
 use crate::neighbors::{Neighbor, Search, Side};
 use crate::runtime::{at_least, same_length};
 use crate::select::{Apply, Store, Task, label_errors, representatives};
@@ -52,8 +52,7 @@ impl<'a> Distributed<'a> {
         context: &Context,
     ) -> Result<Self> {
         let (distance, codes) = (&options.distance, target.classes());
-        let (mut link, mut partitions) =
-            source.open(cluster, distance.metric, capacity, context)?;
+        let (mut link, partitions) = source.open(cluster, distance.metric, capacity, context)?;
         let n_rows = link.n_rows;
         let given = target.labels(n_rows)?;
         let statistics = source.statistics(&link, &partitions);
@@ -78,26 +77,28 @@ impl<'a> Distributed<'a> {
         let (contents, region_of): (Vec<_>, Vec<_>) = located.into_iter().unzip();
         let (mut contents, region_of) = (contents.concat(), region_of.concat());
         same_length("rows in the blocks", n_rows, contents.len())?;
+        let by_region = Groups::collect(n_regions, || region_of.iter().copied().zip(0..))?;
+        // The sample misjudges a region by a little, as a rule, which is no reason to halve it.
+        let tolerated = link
+            .block_rows
+            .saturating_add(if stays { 0 } else { link.block_rows / 2 });
+        let mut blocks = link.regroup(
+            &partitions,
+            by_region.iter().flat_map(|rows| rows.chunks(tolerated)),
+        )?;
+        drop((partitions, by_region));
+
+        // The rows are put in order while they move.
         target.mix_into(&mut contents);
         let order = match options.row_order {
             RowOrder::Given => (0..n_rows as Row).collect(),
             RowOrder::Canonical => context.install(|| order_by_content(&contents, &given)),
         };
-
-        let (mut places, mut by_region) = (vec![0; n_rows], vec![Vec::new(); n_regions]);
+        let mut places = vec![0; n_rows];
         (order.iter().zip(0..)).for_each(|(&row, place)| places[row as usize] = place);
-        (region_of.iter().zip(&places))
-            .for_each(|(&region, &place)| by_region[region as usize].push(place));
-        for row in partitions.iter_mut().flat_map(|block| &mut block.rows) {
+        for row in blocks.iter_mut().flat_map(|block| &mut block.rows) {
             *row = places[*row as usize];
         }
-        // The sample misjudges a region by a little, as a rule, which is no reason to halve it.
-        let tolerated = link
-            .block_rows
-            .saturating_add(if stays { 0 } else { link.block_rows / 2 });
-        let groups = by_region.iter().flat_map(|rows| rows.chunks(tolerated));
-        let blocks = link.regroup(&partitions, groups)?;
-        drop(partitions);
         Ok(Self {
             remote: RemoteRows::new(link, blocks, given.restrict(&order), capacity.list_len())?,
             target: target.restrict(&order),

@@ -19,6 +19,7 @@ use crate::distance::{LEAST_ROUTED_WIDTH, ReducedDistance};
 /// The most blocks that one meets in each of the first waves, and then in every later one. Later
 /// jobs take their limits from the last of those ledgers, so that a lost ledger costs only its own jobs.
 const PARTNERS: [usize; 3] = [4, 8, 16];
+const FEW_PAIRS_FOR_SLOT: usize = 3;
 /// Roughly a scan's time for a pair, as a share of that in f32.
 const SCAN_COST: f64 = 0.4;
 pub(super) const NO_QUERY: u32 = u32::MAX;
@@ -172,7 +173,10 @@ impl<'j, 'a> Join<'j, 'a> {
             .iter()
             .map(|block| Arc::clone(&block.ledger))
             .collect();
-        let mut unreported = if pairs.iter().any(|pair| pair.floor > ReducedDistance::ZERO) {
+        // A few pairs are better started at once than chosen by the first limits.
+        let is_worth_waiting = pairs.len() > FEW_PAIRS_FOR_SLOT * link.slots
+            && pairs.iter().any(|pair| pair.floor > ReducedDistance::ZERO);
+        let mut unreported = if is_worth_waiting {
             asking.clone()
         } else {
             Vec::new()

@@ -27,7 +27,7 @@ use crate::{Geometry, Result};
 /// The most rows in a part. Results depend on it, so it must not follow the workers' memory.
 pub(super) const PART_ROWS: usize = if cfg!(test) { 400 } else { 50_000 };
 /// The client holds the neighbour lists of so many rows at a time.
-const QUERIES_AT_ONCE: usize = if cfg!(test) { 100 } else { 1 << 19 };
+const QUERIES_AT_ONCE: usize = if cfg!(test) { 100 } else { 1 << 18 };
 
 pub(super) fn judge_labels(
     whole: &RemoteRows<'_>,

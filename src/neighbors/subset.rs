@@ -98,13 +98,13 @@ impl<'a> Subset<'a> {
     /// [`Self::nearest`] for many rows, in parallel, and approximately if the context asks for that.
     pub fn nearest_all(&self, queries: &[Row], k: usize, side: Side) -> Result<Neighbors> {
         let (index, context) = (&*self.engine.index, self.engine.context());
-        if could_pay(
+        if let Some((recall, _)) = could_pay(
             context,
             index.points.routed_width(),
             self.len.min(queries.len()),
-        )
-        .is_some()
-        {
+        ) {
+            // A member that is missed stays unseen while nearer ones leave, so misses add up.
+            let context = &context.clone().approximate(1.0 - (1.0 - recall) / 4.0)?;
             let members: Vec<Row> = self
                 .segments
                 .indexes()
