@@ -130,7 +130,7 @@ def growth(plan: Plan) -> None:
 
 
 def blended(data: Workload, times: int) -> tuple[NDArray[np.float16], NDArray[np.intp]]:
-    """So many times the rows: each once, and then with 0.7 of a random other added, at unit length."""
+    """Each row once, and then blended with 0.7 of a random other, at unit length."""
     random, X = np.random.default_rng(0), np.empty((times, *data.X.shape), np.float16)
     X[0] = data.X
     for part in X[1:]:

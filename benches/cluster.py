@@ -180,7 +180,8 @@ def model(few: Run, many: Run, rate: float) -> None:
         ),
         "Client: rows": (f"{client_per_row * 1e6:.2g} µs a row", client_per_row * MODEL_ROWS),
     }
-    title = f"Model, not a measurement: approximate ENN on {MODEL_ROWS:,} × 384, on {MODEL_WORKERS} one-thread workers"
+    shape = f"{MODEL_ROWS:,} × 384, with {MODEL_WORKERS} one-thread workers"
+    title = f"Model, not a measurement: approximate ENN on {shape}"
     table(title, "Part", "Cost", "Time")
     for name, (cost, seconds) in parts.items():
         row(name, cost, duration(seconds))

@@ -1,8 +1,8 @@
 """A million real embeddings: phrases of Debian's dictionaries and manuals, by all-MiniLM-L6-v2.
 
-Needs Debian's dict-gcide, dict-foldoc, dict-jargon, wordnet-base, perl-doc and linux-doc. The texts are
-cut at punctuation, and each distinct run of 3 to 20 words is a phrase. Making the rows takes a quarter of
-an hour, so they are cached in parts.
+Needs Debian's dict-gcide, dict-foldoc, dict-jargon, wordnet-base, perl-doc and linux-doc. The texts
+are cut at punctuation, and each distinct run of 3 to 20 words is a phrase. Making the rows takes
+some minutes, so they are cached in parts.
 """
 
 import gzip

@@ -93,7 +93,7 @@ def normal(n_rows: int, n_columns: int) -> Workload:
 
 
 def copies(n_rows: int, n_columns: int) -> Workload:
-    """Clusters of very unequal sizes, in which half of the rows are copies, some of them many times."""
+    """Clusters of very unequal sizes. Half of the rows are copies, many of the same few."""
     random = np.random.default_rng(0)
     clusters = random.zipf(1.3, n_rows // 2) % 500
     X = random.normal(size=(500, n_columns))[clusters]

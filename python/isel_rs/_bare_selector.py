@@ -213,7 +213,13 @@ class BareSelector(Fitted):
         return weights[self.sample_indices_]
 
     def _select(
-        self, training: Training, method: _core.Method, seed: int, *, weighted: bool = False
+        self,
+        training: Training,
+        method: _core.Method,
+        seed: int,
+        *,
+        weighted: bool = False,
+        searches_later: bool = False,
     ) -> _core.Selection:
         """Run the method, which was built with this seed, and record the fitted attributes."""
         labels, selection = training.labels, training.select(method, weighted=weighted)
@@ -237,7 +243,10 @@ class BareSelector(Fitted):
         self.feature_weights_ = training.columns.by_column(training.weights)
         self.scale_ = training.scale
         self.seed_: int = seed
-        self.recall_: float = training.options.reached_recall(training.context, self._name)
+        later = 1.0 if searches_later else None  # the caller then warns if nothing gains
+        self.recall_: float = training.options.reached_recall(
+            self._name, *training.recalls(), later
+        )
         self.details_ = self._details(json.loads(selection.details_json()), labels)
         for name, value in self.details_.items():
             if not hasattr(self, f"{name}_"):

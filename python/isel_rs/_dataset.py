@@ -22,6 +22,8 @@ class Dataset:
     """As the caller gave them, which is how a scikit-learn splitter takes them."""
     sample_weight: Any = None
     keep: Any = None
+    inference_recall: float | None = None
+    """What was measured in the search that inferred labels."""
 
     def __post_init__(self) -> None:
         self.labels.check_length(self.features.values.shape[0])

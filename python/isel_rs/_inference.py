@@ -36,4 +36,4 @@ def with_inferred_labels(data: Dataset, rows: NDArray[np.intp] | None = None) ->
         labelled=rows[known],
         inferred=rows[known & (given < 0)],
     )
-    return replace(data, labels=completed)
+    return replace(data, labels=completed, inference_recall=context.measured_recall())

@@ -29,7 +29,7 @@ class OverlapWarning(UserWarning):
 
 
 class SearchWarning(UserWarning):
-    """Approximate search would save much time, or was asked for and saves none."""
+    """Approximate search would save much time, or an option for it has no effect."""
 
 
 def warn_of_long_search(seconds: float) -> None:
@@ -46,7 +46,7 @@ def warn_of_no_gain(who: str) -> None:
     warn(
         f'search="approximate" gains nothing here, and the result is exact: {who} made no search '
         "that can be approximate. Those are for the nearest among dense rows, in the euclidean, "
-        "cosine or manhattan metric.",
+        "cosine or manhattan metric, and for near duplicates among rows without missing values.",
         SearchWarning,
     )
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from isel_rs import _core
 from isel_rs._execution import Progress, new_context
-from isel_rs._messages import warn_of_no_gain
+from isel_rs._messages import SearchWarning, warn, warn_of_no_gain
 
 Search = Literal["exact", "approximate"]
 
@@ -48,12 +48,15 @@ class Options:
             raise ValueError(f"recall must be above 0 and at most 1, such as 0.95; got {recall!r}.")
         return new_context(self.n_jobs, float(recall) if self.is_approximate else None)
 
-    def reached_recall(self, context: _core.Context, who: str) -> float:
-        """The least recall of the searches made so far. It warns if none could be approximate."""
-        recall = context.measured_recall()
-        if recall is None and self.is_approximate:
+    def reached_recall(self, who: str, *measured: float | None) -> float:
+        """The least that some contexts measured. It warns if `search` or `recall` had no effect."""
+        recalls = [each for each in measured if each is not None]
+        if self.is_approximate and not recalls:
             warn_of_no_gain(who)
-        return 1.0 if recall is None else recall
+        elif not self.is_approximate and self.recall != Options.recall:
+            message = f'recall={self.recall!r} has no effect without search="approximate".'
+            warn(message, SearchWarning)
+        return min(recalls, default=1.0)
 
     @property
     def is_precomputed(self) -> bool:

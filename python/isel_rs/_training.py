@@ -21,7 +21,10 @@ class Training:
     X can be freed before the core's work begins.
     """
 
+    _inference_recall: float | None = None
+
     def __init__(self, data: Dataset, *, check_scale: bool = True) -> None:
+        self._inference_recall = data.inference_recall
         self.columns, self.labels, self.options = data.features.columns, data.labels, data.options
         self._groups, features = data.group_codes(), data.labelled_features()
         self._target = data.core_target()
@@ -68,6 +71,10 @@ class Training:
         """Each labelled row's score, suggested code and two flags, and whether classes overlap."""
         with self._naming_places(), reporting(self.options.progress) as report:
             return self._core.label_errors(learn_distance, seed, report)
+
+    def recalls(self) -> tuple[float | None, float | None]:
+        """What the searches so far have measured, for `Options.reached_recall`."""
+        return self._inference_recall, self.context.measured_recall()
 
     def kept(self, selection: _core.Selection) -> NDArray[np.intp]:
         """The labelled rows that were kept, ascending."""

@@ -93,7 +93,7 @@ def find_duplicates(
     )
     with naming_tables(features.columns, n_others), reporting(progress) as report:
         found = _core.find_duplicates(table, other_table, codes, *settings, context, report)
-    options.reached_recall(context, "find_duplicates")
+    options.reached_recall("find_duplicates", context.measured_recall())
     return repeat_table(X, found)
 
 

@@ -34,14 +34,15 @@ class NeighborIndex:
         scaled.
     search : {"exact", "approximate"}, default="exact"
         With "approximate", `query` and `graph` may miss some neighbours. The first call with each
-        `n_neighbors` tunes the search on the rows of X. `within` is always exact.
+        `n_neighbors` tunes the search on the rows of X, which suits queries that are like them.
+        A batch of 2,000 or more is checked, and searched harder if need be. `within` is exact.
     recall : float, default=0.95
         The share of the true neighbours that an approximate search must find.
 
     Attributes
     ----------
     recall_ : float
-        The recall that was measured for the last call; 1.0 if that was exact, or before any.
+        The recall on the sample that the last call was tuned on; 1.0 if it was exact.
 
     Examples
     --------
@@ -80,7 +81,7 @@ class NeighborIndex:
             index = _core.Index(table, codes, distance, context, report)
         self._searcher = Searcher(index, columns, options.is_precomputed)
         self._options = Options(n_jobs=n_jobs, progress=progress, search=search, recall=recall)
-        self.recall_ = options.reached_recall(context, "the index")
+        self.recall_ = options.reached_recall("the index", context.measured_recall())
 
     def __len__(self) -> int:
         return self._searcher.index.n_rows()

@@ -61,7 +61,7 @@ def find_label_errors(
     training = Training(data, check_scale=not learn_distance)
     del data  # a converted copy of X is freed before the core's work begins
     found = training.prepare().label_errors(seed, learn_distance=bool(learn_distance))
-    options.reached_recall(training.context, "find_label_errors")
+    options.reached_recall("find_label_errors", *training.recalls())
     return verdict_table(X, labels, found)
 
 

@@ -51,7 +51,7 @@ class _Call:
         options, context = self._options, self._options.context()
         with naming_places(self._name, self._columns), reporting(options.progress) as report:
             result = function(*inputs, self.codes, self._distance, context, report)
-        options.reached_recall(context, function.__name__)
+        options.reached_recall(function.__name__, context.measured_recall())
         return result
 
 

@@ -4,8 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::gathered::{RowRef, row_refs};
-use super::job::{Inputs, Job, decode};
+use super::job::{Inputs, Job};
 use super::join::{Join, Uses};
+use super::join_jobs::probing_in;
 use super::ledger::{Probes, Question, Way};
 use super::link::Handle;
 use super::nearest::{lists, nearest};
@@ -14,7 +15,7 @@ use crate::data::Row;
 use crate::distance::Points;
 use crate::neighbors::approximate::{FEW_QUERIES, Groups, Probe, Probing, Trial};
 use crate::neighbors::{Neighbors, Side};
-use crate::{Context, Error, Result};
+use crate::{Context, Result};
 
 /// Fewer rows than this are not worth a block, just to keep another worker busy.
 const LEAST_IN_BLOCK: usize = 16_384;
@@ -63,16 +64,7 @@ impl Job for Homes {
     type Reply = Vec<u32>;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Vec<u32>> {
-        let probing: Option<Probing> = inputs
-            .replies
-            .first()
-            .map(|reply| decode(reply))
-            .transpose()?
-            .flatten();
-        let (probing, block) = (
-            probing.ok_or(Error::Malformed("request: it has no cells"))?,
-            inputs.block()?,
-        );
+        let (probing, block) = (probing_in(&inputs)?, inputs.block()?);
         let points = Points::new(&inputs.geometry, &[(block, &block.all_rows())])?;
         probing.homes(&points, &self.0, inputs.context)
     }

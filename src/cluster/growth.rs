@@ -13,7 +13,7 @@ use super::nearest::lists;
 use super::remote::RemoteRows;
 use crate::data::Row;
 use crate::distance::ReducedDistance;
-use crate::neighbors::approximate::{could_pay, grow_in_parts};
+use crate::neighbors::approximate::{consider, grow_in_parts};
 use crate::neighbors::{Admit, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::{Error, Result, Table};
 
@@ -55,7 +55,7 @@ pub(super) fn grow(
         opened: Vec::new(),
         cells_here: None,
     };
-    if could_pay(
+    if consider(
         &link.context,
         link.routed_width(),
         start.len() + order.len(),

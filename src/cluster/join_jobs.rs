@@ -15,6 +15,12 @@ fn reply<'a>(inputs: &Inputs<'a>, at: usize) -> Result<&'a [u8]> {
     (inputs.replies.get(at).copied()).ok_or(Error::Malformed("request: it lacks an input"))
 }
 
+/// The outcome of a trial, which a job takes as its first reply.
+pub(super) fn probing_in(inputs: &Inputs<'_>) -> Result<Probing> {
+    decode::<Option<Probing>>(reply(inputs, 0)?)?
+        .ok_or(Error::Malformed("request: it has no cells"))
+}
+
 /// Opens a block's ledger with what its queries find among its own rows. It takes the block if it
 /// has anything to search or to route, and the [`Probing`] if there is one.
 #[derive(Serialize, Deserialize)]
@@ -43,9 +49,7 @@ impl Job for Within {
             way: Way::Probe(_), ..
         } = question
         {
-            let (probing, block): (Option<Probing>, _) =
-                (decode(reply(&inputs, 0)?)?, inputs.block()?);
-            let probing = probing.ok_or(Error::Malformed("request: it has no cells"))?;
+            let (probing, block) = (probing_in(&inputs)?, inputs.block()?);
             let points = Points::new(&inputs.geometry, &[(block, &block.all_rows())])?;
             (roster.homes, roster.probes) = probing.route(
                 &points,
@@ -59,7 +63,7 @@ impl Job for Within {
                 0
             } else {
                 roster.roles.len()
-            }),
+            })?,
         };
         if !queries.is_empty() && !among.is_empty() {
             let limits = question.limits(&roster, &ledger.answers)?;

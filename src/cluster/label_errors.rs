@@ -17,7 +17,7 @@ use crate::model::label_errors::{
     learned_distance, vote_among,
 };
 use crate::model::learn_geometry;
-use crate::neighbors::approximate::{QUERIES_IN_BATCH, could_pay};
+use crate::neighbors::approximate::{QUERIES_IN_BATCH, consider};
 use crate::neighbors::{Engine, Search, Side};
 use crate::rng::Rng;
 use crate::runtime::same_length;
@@ -110,7 +110,7 @@ impl<'a> Searched<'a> {
 
 /// The rows whose neighbours are asked for together, each batch ascending.
 fn batches(remote: &RemoteRows<'_>, all: &[Row]) -> Vec<Vec<Row>> {
-    if could_pay(&remote.link.context, remote.link.routed_width(), all.len()).is_some() {
+    if consider(&remote.link.context, remote.link.routed_width(), all.len()).is_some() {
         return all.chunks(QUERIES_IN_BATCH).map(<[Row]>::to_vec).collect();
     }
     // A batch of whole blocks meets each other block once.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::job::garbled;
 use crate::data::{Class, Row};
 use crate::distance::ReducedDistance;
+use crate::limits::ensure_room;
 use crate::neighbors::approximate::Groups;
 use crate::neighbors::{Neighbor, Side};
 use crate::{Error, Result};
@@ -104,7 +105,7 @@ pub(super) struct Count {
 /// What a job found for the query at a position.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-struct Find<T: Pod> {
+struct Find<T> {
     position: u32,
     record: T,
 }
@@ -138,11 +139,15 @@ pub(super) fn add_find<T: Pod>(finds: &mut Vec<u8>, position: u32, record: T) {
 
 impl Question {
     /// The answers of so many positions before anything is found.
-    pub fn blank(self, len: usize) -> Vec<u8> {
-        match self {
-            Self::Nearest { k, .. } => bytes_of(&Place::from(Neighbor::NONE)).repeat(len * k),
-            Self::Counts => vec![0; len * size_of::<Count>()],
-        }
+    pub fn blank(self, len: usize) -> Result<Vec<u8>> {
+        let Self::Nearest { k, .. } = self else {
+            return Ok(vec![0; len * size_of::<Count>()]);
+        };
+        ensure_room(
+            "the neighbour lists",
+            len.saturating_mul(k).saturating_mul(size_of::<Place>()),
+        )?;
+        Ok(bytes_of(&Place::from(Neighbor::NONE)).repeat(len * k))
     }
 
     /// For each position, the distance beyond which no row matters to it.

@@ -11,10 +11,10 @@ use super::parts::{Part, points};
 use super::remote::{RemoteRows, is_complete};
 use super::{Capacity, Cluster, Source};
 use crate::data::{Labels, Row};
-use crate::neighbors::approximate::could_pay;
+use crate::neighbors::approximate::consider;
 use crate::neighbors::{
     Finder, LocalFinder, Neighbor, Search, Side, check_threshold, needs_search, original_among,
-    repeats,
+    repeats, searching,
 };
 use crate::runtime::same_length;
 use crate::{Context, DistanceOptions, Duplicate, Error, Geometry, Metric, Result};
@@ -94,8 +94,16 @@ impl RemoteFinder<'_, '_> {
     /// Whether a search among so many rows goes the way of any other that may be approximate.
     fn is_approximate(&self, n_rows: usize) -> bool {
         let link = &self.remote.link;
-        is_complete(&link.geometry, &self.remote.extents)
-            && could_pay(&link.context, link.routed_width(), n_rows).is_some()
+        let shape = (
+            link.routed_width(),
+            is_complete(&link.geometry, &self.remote.extents),
+        );
+        consider(
+            &searching(&link.context, shape, link.n_rows),
+            shape.0,
+            n_rows,
+        )
+        .is_some()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The k nearest rows, exactly.
+//! The k nearest rows: which blocks an exact search joins, and the lists that any join gives.
 
 use super::join::{Join, JoinBlock, NO_QUERY, Uses};
 use super::ledger::{Place, Question, Way, records};

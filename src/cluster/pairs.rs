@@ -164,7 +164,7 @@ impl Rows {
 
     fn nearest(&self, (k, side): (usize, Side), finds: &mut [Vec<u8>; 2]) -> Result<()> {
         let (engine, mut keep) = (&self.gathered.engine, |row, list: &[Neighbor]| {
-            self.keep(row, list, finds)
+            self.keep(row, list, finds);
         });
         if let [one, other] = &self.sides[..] {
             let limits = self.by_row(|own, at| own.limits[at]);

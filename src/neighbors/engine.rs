@@ -76,7 +76,8 @@ impl Engine {
         k: usize,
         side: Side,
     ) -> Result<Neighbors> {
-        self.index.nearest(queries, among, (k, side), &self.context)
+        self.index
+            .nearest(queries, among, (k, side), &self.context.exact())
     }
 
     /// Packs rows for exact distances from one row to all of them.

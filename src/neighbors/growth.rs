@@ -4,7 +4,7 @@
 //! it is then cut into shorter runs, which meet only those that joined since. So just the last few
 //! members are searched for one row at a time.
 
-use super::approximate::{could_pay, grow_in_parts};
+use super::approximate::{consider, grow_in_parts};
 use super::{Admit, Engine, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::data::Row;
 use crate::distance::ReducedDistance;
@@ -50,7 +50,7 @@ pub(super) fn grow(
     (lists.places.iter_mut()).for_each(|place| place.rdist = bound);
     let n_rows = start.len() + order.len();
     let is_approximate =
-        could_pay(engine.context(), engine.points().routed_width(), n_rows).is_some();
+        consider(engine.context(), engine.points().routed_width(), n_rows).is_some();
     if is_approximate {
         (engine.nearest(order, start, k, Side::Any)?).offer_to(&mut lists.places);
     } else {

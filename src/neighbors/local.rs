@@ -26,7 +26,7 @@ impl Search for Engine {
         let (index, context) = (&*self.index, &self.context);
         match approximate::nearest(&Local { index, context }, queries, among, (k, side))? {
             Some(lists) => Ok(lists),
-            None => self.nearest_exactly(queries, among, k, side),
+            None => index.nearest(queries, among, (k, side), context),
         }
     }
 

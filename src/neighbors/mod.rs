@@ -44,6 +44,7 @@ pub(crate) use locator::Locator;
 pub use near_duplicates::{Duplicate, find_duplicates, find_leaks};
 pub(crate) use near_duplicates::{
     Finder, LocalFinder, check_threshold, needs_search, original_among, originals, repeats,
+    searching,
 };
 pub use neighbor_index::NeighborIndex;
 #[cfg(feature = "python")]

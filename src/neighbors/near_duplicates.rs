@@ -2,7 +2,7 @@
 //!
 //! Identical rows are grouped by their hashes, so only the first of each group is searched for.
 
-use super::approximate::could_pay;
+use super::approximate::{TREE_BELOW, consider};
 use super::growth::grow;
 use super::neighbor_index::points_of;
 use super::{Engine, Members, Neighbor, Search, Side, Subset};
@@ -11,6 +11,9 @@ use crate::distance::{Points, ReducedDistance};
 use crate::limits::{filled, reserved};
 use crate::runtime::same_length;
 use crate::{Context, DistanceOptions, Error, Geometry, Metric, Result, Table};
+
+/// Past so many rows, even narrow ones are searched more quickly by probes.
+const TREE_UP_TO_ROWS: usize = if cfg!(test) { 1000 } else { 1 << 20 };
 
 /// What a row repeats.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,6 +103,24 @@ pub(crate) fn check_threshold(threshold: f64) -> Result<()> {
 /// Threshold 0 asks for identical rows, except where the metric does not compare cells.
 pub(crate) fn needs_search(threshold: f64, metric: Metric) -> bool {
     threshold > 0.0 || matches!(metric, Metric::Cosine | Metric::Precomputed)
+}
+
+/// The context in which so many rows are searched, given their routed width and whether they are complete.
+pub(crate) fn searching(
+    context: &Context,
+    (width, is_complete): (Option<usize>, bool),
+    n_rows: usize,
+) -> Context {
+    // A cluster's approximate search cannot take missing cells as equal, and both must agree.
+    if !is_complete {
+        return context.exact();
+    }
+    // A tree rules out nearly all that is beyond a threshold, which probes do not know of.
+    if width < Some(TREE_BELOW) && n_rows < TREE_UP_TO_ROWS {
+        width.inspect(|_| context.record_recall(1.0));
+        return context.exact();
+    }
+    context.clone()
 }
 
 /// The first of a list if it is within the threshold, and else [`Neighbor::NONE`].
@@ -199,14 +220,17 @@ pub(crate) struct LocalFinder {
 impl LocalFinder {
     pub fn new(points: &Points, threshold: f64, context: &Context) -> Self {
         let beyond = ReducedDistance::just_above(threshold, points.metric());
-        // A cluster's approximate search cannot take missing cells as equal, and both must agree.
-        let context = if points.is_complete() {
-            context
+        let context = if needs_search(threshold, points.metric()) {
+            searching(
+                context,
+                (points.routed_width(), points.is_complete()),
+                points.len(),
+            )
         } else {
-            &context.exact()
+            context.exact()
         };
         Self {
-            engine: Engine::unlabelled(points.with_missing_equal(), beyond, context),
+            engine: Engine::unlabelled(points.with_missing_equal(), beyond, &context),
             threshold,
             beyond,
         }
@@ -260,7 +284,7 @@ impl Finder for LocalFinder {
         };
         let mut nearest = filled("the duplicates", queries.len(), 1, vacant)?;
         let engine = &self.engine;
-        if could_pay(
+        if consider(
             engine.context(),
             engine.points().routed_width(),
             among.len(),

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::approximate::{Standing, could_pay};
+use super::approximate::{Standing, consider};
 use super::index::Index;
 use super::outside::Distinct;
 use super::slots::write_found;
@@ -149,7 +149,7 @@ impl NeighborIndex {
 
     fn built(self, context: &Context) -> Result<Self> {
         // What approximate search needs depends on the call, so the first one builds it.
-        if !self.may_approximate(context) {
+        if self.recall(context).is_none() {
             context.install(|| self.distinct(context).map(drop))?;
         }
         Ok(self)
@@ -295,9 +295,11 @@ impl NeighborIndex {
             .map_or_else(|| self.exactly(queries, k, context), Ok)
     }
 
-    fn may_approximate(&self, context: &Context) -> bool {
+    /// The recall that is asked for, if a search could be approximate.
+    fn recall(&self, context: &Context) -> Option<f64> {
         let points = &self.index.points;
-        could_pay(context, points.routed_width(), points.len()).is_some() && !self.is_always_exact
+        let (recall, _) = consider(context, points.routed_width(), points.len())?;
+        (!self.is_always_exact).then_some(recall)
     }
 
     /// `None` if the search is to be exact.
@@ -308,9 +310,9 @@ impl NeighborIndex {
         context: &Context,
     ) -> Result<Option<Neighbors>> {
         let points = &self.index.points;
-        if !self.may_approximate(context) {
+        let Some(recall) = self.recall(context) else {
             return Ok(None);
-        }
+        };
         context.install(|| {
             let standing = cached(&self.approximate, || {
                 Standing::new(points, None, context.simd())
@@ -320,7 +322,7 @@ impl NeighborIndex {
             };
             room_to_search(table.n_rows(), table.cells.values().n_bytes())?;
             let queries = points.queries(&self.geometry, table)?;
-            standing.outside(&queries, k.min(points.len()), context)
+            standing.outside(&queries, (k.min(points.len()), recall), context)
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::approximate::{Standing, could_pay};
+use super::approximate::{Standing, consider};
 use super::found::shaped;
 use super::index::Index;
 use super::neighbor_index::points_of;
@@ -80,7 +80,7 @@ pub fn nearest_enemy(
     context.install(|| {
         let points = points_of(geometry, &[&table])?;
         drop(table);
-        if could_pay(context, points.routed_width(), points.len()).is_some()
+        if consider(context, points.routed_width(), points.len()).is_some()
             && let Some(lists) = Standing::new(&points, Some(&labels), context.simd())?
                 .own((1, Side::Enemy), context)?
         {

@@ -1,6 +1,6 @@
 //! Neighbours in a subset that grows and shrinks.
 
-use super::approximate::{Local, could_pay, nearest};
+use super::approximate::{Local, consider, nearest};
 use super::collect::{Collect, Nearest, Within};
 use super::dynamic_index::DynamicIndex;
 use super::join::Join;
@@ -98,7 +98,7 @@ impl<'a> Subset<'a> {
     /// [`Self::nearest`] for many rows, in parallel, and approximately if the context asks for that.
     pub fn nearest_all(&self, queries: &[Row], k: usize, side: Side) -> Result<Neighbors> {
         let (index, context) = (&*self.engine.index, self.engine.context());
-        if let Some((recall, _)) = could_pay(
+        if let Some((recall, _)) = consider(
             context,
             index.points.routed_width(),
             self.len.min(queries.len()),

@@ -24,6 +24,15 @@ pub struct Progress {
     pub total: usize,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+enum Search {
+    #[default]
+    Exact,
+    /// Exact whatever the caller asks for.
+    AlwaysExact,
+    Approximate(f64),
+}
+
 #[derive(Debug, Default)]
 struct Status {
     cancelled: AtomicBool,
@@ -50,7 +59,7 @@ struct Scans {
 pub struct Context {
     pool: Option<Arc<ThreadPool>>,
     simd: Simd,
-    recall: Option<f64>,
+    search: Search,
     status: Arc<Status>,
 }
 
@@ -112,7 +121,7 @@ impl Context {
             return Err(Error::setting("recall", problem));
         }
         Ok(Self {
-            recall: Some(recall),
+            search: Search::Approximate(recall),
             ..self
         })
     }
@@ -120,14 +129,17 @@ impl Context {
     /// The same context for searches that must be exact.
     pub(crate) fn exact(&self) -> Self {
         Self {
-            recall: None,
+            search: Search::AlwaysExact,
             ..self.clone()
         }
     }
 
     /// The recall that was asked for, unless searches are to be exact.
     pub fn recall(&self) -> Option<f64> {
-        self.recall
+        match self.search {
+            Search::Approximate(recall) => Some(recall),
+            Search::Exact | Search::AlwaysExact => None,
+        }
     }
 
     /// The least recall that a search has measured under this context, where one that chose to be
@@ -151,7 +163,7 @@ impl Context {
 
     /// Counts such a scan, of so many multiplications in f32 on each thread.
     pub(crate) fn count_scan(&self, multiplications: f64) {
-        if self.recall.is_none() {
+        if let Search::Exact = self.search {
             locked(&self.status.scans).begun += multiplications / MULTIPLICATIONS_IN_SECOND;
         }
     }

@@ -145,8 +145,14 @@ impl Prepared {
         weighted: bool,
     ) -> Result<Selection> {
         self.engine.context().install(|| {
+            // Approximate lists depend on how many were asked for, so no method may take another's.
+            let is_exact = self.engine.context().recall().is_none();
             let task = Task::local(&self.engine, rules)
-                .with_memo(Arc::clone(&self.memo))
+                .with_memo(if is_exact {
+                    Arc::clone(&self.memo)
+                } else {
+                    Arc::default()
+                })
                 .with_target(Some(&self.target))
                 .wanting_weights(weighted);
             let outcome = selector.apply(&task.with_groups(self.groups.as_deref()))?;

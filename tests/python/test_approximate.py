@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from support.cluster import started
 
 import isel_rs as isel
 from isel_rs import _core
 from isel_rs._execution import forced_simd
 from isel_rs.cli import main
 from isel_rs.dask import fit
+from support.cluster import started
 
 APPROXIMATE = {"search": "approximate"}
 
 
 def embeddings(n_rows, width=96, seed=0):
-    """Overlapping clusters that vary in 16 directions, and a class for each, a tenth of them wrong."""
+    """Overlapping clusters that vary in 16 directions, with a tenth of the labels random."""
     random = np.random.default_rng(seed)
     clusters = random.integers(300, size=n_rows)
     latent = random.normal(size=(300, 16))[clusters] + 0.6 * random.normal(size=(n_rows, 16))
@@ -116,6 +116,32 @@ def test_outside_queries_do_not_depend_on_their_batch_or_on_a_pickle(data):
         assert np.array_equal(alone, indices[:60])
 
 
+@pytest.mark.parametrize("apart", [0, 0.01])
+def test_copies_among_the_rows_do_not_make_outside_queries_look_easy(data, apart):
+    X, queries = np.vstack([data[0], data[0] + np.float32(apart)]), data[2][:1900]
+    index = isel.NeighborIndex(X, **APPROXIMATE)
+    assert recall_of(index.query(queries, 1)[0], isel.kneighbors(X, 1, queries)[0]) > 0.935
+    assert 0.95 <= index.recall_ < 1
+
+
+def test_a_large_batch_of_harder_queries_is_searched_harder(data):
+    X, queries = data[0], embeddings(12_000, seed=1)[0]
+    index, exact = isel.NeighborIndex(X, **APPROXIMATE), isel.kneighbors(X, 10, queries)[0]
+    assert recall_of(index.query(queries[:1900])[0], exact[:1900]) < 0.92
+    distances = index.query(queries)[0]
+    assert recall_of(distances, exact) > 0.94
+    assert np.array_equal(index.query(queries[::-1])[0], distances[::-1])
+
+
+def test_a_method_keeps_the_same_rows_after_any_other(data):
+    X, y = data[:2]
+    alone = isel.compare(X, y, ["enn"], cv=3, **APPROXIMATE)
+    after = isel.compare(
+        X, y, {"wide": isel.ENN(n_neighbors=15), "ENN": "enn"}, cv=3, **APPROXIMATE
+    )
+    assert np.array_equal(after["ENN"].reduction, alone["ENN"].reduction)
+
+
 def test_the_classifier_searches_approximately(data):
     X, y, queries, labels = data
     model = isel.PrototypeClassifier(n_neighbors=5, **APPROXIMATE).fit(X, y)
@@ -168,12 +194,20 @@ def test_what_gains_nothing_says_so(data):
     X, y = data[0][:300], data[1][:300]
     for selector, rows in [
         (isel.IB3(**APPROXIMATE), X),
+        (isel.RNG(**APPROXIMATE), X),
         (isel.Deduplicator(**APPROXIMATE), X),
         (isel.ENN(metric="hvdm", **APPROXIMATE), X),
         (isel.ENN(**APPROXIMATE), sparse.random(300, 5000, density=0.01, random_state=0)),
     ]:
         with pytest.warns(isel.SearchWarning, match="gains nothing"):
             assert selector.fit(rows, y).recall_ == 1
+    with pytest.warns(isel.SearchWarning, match="no effect without"):
+        isel.ENN(recall=0.9).fit(X, y)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        isel.PrototypeClassifier("ib3", **APPROXIMATE).fit(X, y)
+        partial = np.where(np.arange(len(y)) % 5, y, np.nan)
+        isel.RandomSelector(unlabelled="infer", **APPROXIMATE).fit(X, partial)
 
 
 def test_a_long_exact_search_is_announced_before_it_runs():

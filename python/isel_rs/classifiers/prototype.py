@@ -123,7 +123,7 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         training, kept = Training(data, check_scale=check_scale).prepare(), None
         if selector is not None:
             selector.scale = data.options.scale
-            selector._select(training, method, seed)
+            selector._select(training, method, seed, searches_later=True)
             kept = selector.sample_indices_
         if getattr(y, "shape", ())[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
@@ -137,7 +137,7 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self._record_columns(features.columns)
         self.selector_ = selector
         self.sample_indices_ = np.sort(prototypes.rows)
-        self.recall_ = options.reached_recall(training.context, type(self).__name__)
+        self.recall_ = options.reached_recall(type(self).__name__, *training.recalls())
         self.classes_ = training.labels.classes
         if options.infers_labels:
             self._record_inferred(training.labels, self.sample_indices_)

@@ -48,7 +48,7 @@ def find_label_errors(
         data = read_dataset(partitions, labels, checked)
         training = ClusterTraining(data, check_scale=not learn_distance)
         found = training.label_errors(seed, learn_distance=bool(learn_distance))
-        checked.reached_recall(training.context, "find_label_errors")
+        checked.reached_recall("find_label_errors", *training.recalls())
         return label_errors.verdict_table(partitions.outline(), labels, found)
 
 
@@ -100,7 +100,7 @@ def find_duplicates(
             reporting(checked.progress) as report,
         ):
             found = rows.find_duplicates(n_others, codes, to_json({"threshold": threshold}), report)
-        checked.reached_recall(context, "find_duplicates")
+        checked.reached_recall("find_duplicates", context.measured_recall())
         return duplicates.repeat_table(ours.outline(), found)
 
 

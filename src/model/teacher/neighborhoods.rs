@@ -2,7 +2,7 @@
 
 use crate::data::Row;
 use crate::limits::reserved;
-use crate::neighbors::approximate::{QUERIES_IN_BATCH, could_pay};
+use crate::neighbors::approximate::{QUERIES_IN_BATCH, consider};
 use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};
 use crate::{Result, Stage};
 
@@ -38,7 +38,7 @@ pub(crate) fn nearest_as<T: Copy>(
     let mut places = reserved("the neighbour lists", all.len(), width)?;
     // Each batch indexes `among` anew, so it is as large as `among` if the rows outweigh its lists.
     let most = (PLACES_AT_ONCE / width).max(among.len().min(places_beside(engine) / width));
-    let at_once = match could_pay(
+    let at_once = match consider(
         engine.context(),
         engine.points().routed_width(),
         among.len(),
@@ -73,7 +73,7 @@ impl Neighborhoods {
             (Row::MAX, |near: &Neighbor| near.row),
         );
         let is_too_large =
-            match could_pay(engine.context(), engine.points().routed_width(), all.len()) {
+            match consider(engine.context(), engine.points().routed_width(), all.len()) {
                 Some(_) => all.len() > QUERIES_IN_BATCH,
                 None => all.len() * width > PLACES_AT_ONCE.max(places_beside(engine)),
             };

@@ -38,9 +38,9 @@ pub(crate) trait Probe {
     ) -> Result<Neighbors>;
 }
 
-/// The recall asked for and the width, if a search among so many rows could be approximate. If only
-/// their shape rules that out, it counts as a search with a recall of 1.
-pub(crate) fn could_pay(
+/// Considers a search among so many rows, and gives the recall and the width if it could be
+/// approximate. Unless the kind of rows rules that out, it is recorded with a recall of 1 so far.
+pub(crate) fn consider(
     context: &Context,
     routed_width: Option<usize>,
     n_rows: usize,
@@ -61,7 +61,7 @@ pub(crate) fn nearest(
     if k == 0 || queries.is_empty() {
         return Ok(None);
     }
-    let Some((recall, width)) = could_pay(context, rows.routed_width(), among.len()) else {
+    let Some((recall, width)) = consider(context, rows.routed_width(), among.len()) else {
         return Ok(None);
     };
     let Some(trial) = Trial::new(queries, among, (k, width), recall) else {
@@ -97,7 +97,7 @@ pub(crate) fn nearest(
 pub(crate) fn grow_in_parts(
     search: &dyn Search,
     (order, places): (&[Row], &mut [Neighbor]),
-    visit: &mut dyn FnMut(&[Row], &mut [Neighbor]) -> Result<Vec<Row>>,
+    visit: &mut impl FnMut(&[Row], &mut [Neighbor]) -> Result<Vec<Row>>,
 ) -> Result<Vec<Row>> {
     if order.len() <= EXACT_RUN {
         return visit(order, places);

@@ -33,7 +33,7 @@ pub(super) fn kmeans(
             .zip(homes.chunks_mut(ROWS_IN_TASK));
         for_each_task(tasks, |(rows, homes)| {
             packed.measure_coded(rows, sample, simd, |at, squares| {
-                homes[at] = squares.nearest
+                homes[at] = squares.nearest;
             });
             context.check()
         })?;

@@ -12,19 +12,21 @@
 mod cell;
 mod driver;
 mod groups;
+mod inverted_file;
 mod kmeans;
 mod local;
 mod meeting;
 mod probing;
 mod returns;
 mod router;
+mod sample;
 mod scan;
 mod standing;
 #[cfg(test)]
 mod tests;
 mod trial;
 
-pub(crate) use driver::{Probe, QUERIES_IN_BATCH, could_pay, grow_in_parts, nearest};
+pub(crate) use driver::{Probe, QUERIES_IN_BATCH, consider, grow_in_parts, nearest};
 pub(crate) use groups::Groups;
 pub(crate) use local::FEW_QUERIES;
 pub(super) use local::Local;

@@ -20,7 +20,11 @@ const BLOCK: usize = 12 * HEIGHT;
 /// A cell with more pairs than this is shared among the threads.
 const PAIRS_IN_TASK: usize = 1 << 22;
 
+/// How much more room a guessed limit leaves than in a plain scan, where a recheck costs less.
 const CAUTION: f32 = 1.2;
+
+/// Whether a guest asks, and whether it may be found.
+const KINDS: [(bool, bool); 3] = [(true, false), (false, true), (true, true)];
 
 /// A query, and the places that its neighbours go to.
 pub(super) type Asker<'p> = (Row, &'p mut [Neighbor]);
@@ -127,11 +131,11 @@ impl CellScan<'_> {
                     .both_ways
                     .is_some_and(|both| both.homes[guest as usize] != at as u32)
         };
-        // The guests that only ask, those that may only be found, and those that do both.
+        // The guests of each of the `KINDS`.
         let mut kinds = [const { Vec::new() }; 3];
         for &guest in guests {
-            let kind = usize::from(lists.asks(guest)) + 2 * usize::from(may_be_found(guest));
-            kind.checked_sub(1).inspect(|&kind| kinds[kind].push(guest));
+            let own = (lists.asks(guest), may_be_found(guest));
+            (KINDS.iter().position(|&kind| kind == own)).inspect(|&at| kinds[at].push(guest));
         }
         if kinds.iter().all(Vec::is_empty) {
             return Ok(());
@@ -147,8 +151,7 @@ impl CellScan<'_> {
             .both_ways
             .filter(|_| kinds[1].len() + kinds[2].len() > 0);
         let returns = returns.map(|both| Returns::new(both, hosts, self.residents.len()));
-        for (guests, kind) in kinds.iter().zip(1..) {
-            let (they_ask, are_found) = (kind & 1 != 0, kind & 2 != 0);
+        for (guests, (they_ask, are_found)) in kinds.iter().zip(KINDS) {
             let matters =
                 |leaf: usize| (they_ask && offered[leaf] != 0) || (are_found && asking[leaf] != 0);
             let strips = (0..offered.len())
@@ -184,7 +187,6 @@ impl CellScan<'_> {
     }
 }
 
-/// A recheck costs more than in a plain scan, so a guess leaves more room.
 fn wary((stretch, slack): (f32, f32)) -> (f32, f32) {
     (1.0 + CAUTION * (stretch - 1.0), CAUTION * slack)
 }

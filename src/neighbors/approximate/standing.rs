@@ -6,55 +6,55 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 
-use super::cell::{Cell, Source};
-use super::local::{askers, guests, source};
-use super::router::Router;
-use super::scan::CellScan;
-use super::{Groups, Local, Probe, Probing, Trial, could_pay, nearest};
+use super::inverted_file::InvertedFile;
+use super::sample::{Sample, draw};
+use super::{Local, Probe, Probing, Trial, nearest};
 use crate::data::{Duplicates, Labels, Row, order_by_content};
-use crate::distance::{Points, ReducedDistance};
+use crate::distance::Points;
 use crate::neighbors::index::Index;
-use crate::neighbors::join::Join;
 use crate::neighbors::{Neighbor, Neighbors, Side};
 use crate::runtime::{cached, locked};
 use crate::{Context, Result, Simd};
 
-/// Queries that probe every cell together.
-const SHORT_AT_ONCE: usize = 1024;
+/// A row that stands in for a query is searched for so many more neighbours, and those at under
+/// this share of the last one's reduced distance are taken for its copies.
+const SPARE: usize = 16;
+const COPY_SHARE: f64 = 0.25;
+/// A batch is checked on one query in so many, if that makes at least so many.
+const CHECKED_ONE_IN: usize = if cfg!(test) { 4 } else { 20 };
+const LEAST_CHECKED: usize = 100;
+
+/// A number of neighbours and a recall, with the trial and the probing that they take.
+type Tried = ((usize, f64), Option<Arc<(Trial, Probing)>>);
 
 #[derive(Debug)]
 pub(in crate::neighbors) struct Standing {
     /// The caller's row at each position.
     order: Vec<Row>,
     index: Index,
-    cells: OnceLock<Cells>,
-    /// What each number of neighbours and recall has been found to take.
-    tried: Mutex<Vec<((usize, f64), Option<Probing>)>>,
+    cells: OnceLock<InvertedFile>,
+    tried: Mutex<Vec<Tried>>,
 }
 
-/// What outside queries search. Of identical rows, it may hold only the first.
-#[derive(Debug)]
-struct Cells {
-    router: Arc<Router>,
-    /// That of the first search, which chose how they are packed.
-    radius: ReducedDistance,
-    residents: Groups,
-    packed: Vec<Cell>,
+/// The row at each position of the canonical order.
+fn canonical_order(points: &Points, labels: Option<&Labels>, simd: Simd) -> Vec<Row> {
+    let rows = (0..points.len() as Row).into_par_iter().with_min_len(1024);
+    let hash = |row| {
+        simd.vectorize(
+            #[inline(always)]
+            || points.content_hash(row),
+        )
+    };
+    let one_class = Labels::new(std::iter::repeat_n(0, points.len()));
+    order_by_content(
+        &rows.map(hash).collect::<Vec<_>>(),
+        labels.unwrap_or(&one_class),
+    )
 }
 
 impl Standing {
     pub fn new(points: &Points, labels: Option<&Labels>, simd: Simd) -> Result<Self> {
-        let rows = (0..points.len() as Row).into_par_iter().with_min_len(1024);
-        let contents: Vec<u64> = rows
-            .map(|row| {
-                simd.vectorize(
-                    #[inline(always)]
-                    || points.content_hash(row),
-                )
-            })
-            .collect();
-        let one_class = Labels::new(std::iter::repeat_n(0, points.len()));
-        let order = order_by_content(&contents, labels.unwrap_or(&one_class));
+        let order = canonical_order(points, labels, simd);
         let labels = labels.map(|labels| Arc::new(labels.restrict(&order)));
         Ok(Self {
             index: Index::new(points.restrict(&order)?, labels),
@@ -73,136 +73,88 @@ impl Standing {
         Ok(lists.map(|lists| self.in_callers_numbers(lists)))
     }
 
-    /// The nearest rows to outside queries, or `None` if exact search is as quick. No list
-    /// depends on the other queries.
+    /// The nearest rows to outside queries, or `None` if exact search is as quick.
+    ///
+    /// The reach is tuned on the index's own rows, so no list depends on the other queries. But a
+    /// large batch is checked, and gets a reach of its own if it proves to be harder.
     pub fn outside(
         &self,
         queries: &Points,
-        k: usize,
+        (k, recall): (usize, f64),
         context: &Context,
     ) -> Result<Option<Neighbors>> {
-        let Some(probing) = self.probing(k, context)? else {
+        let Some(tried) = self.tried((k, recall), context)? else {
             return Ok(None);
         };
-        context.record_recall(probing.recall);
-        let cells = self.cells(&probing, context)?;
-        let rows = source(&self.index, cells.radius, context)?;
-        let sketch = &rows.sketch.of_queries(queries, context)?;
-        let quantizer = (self.index.quantizer(context))
-            .filter(|_| rows.coded.is_some() && rows.sketch.has_codes_for_sketch(sketch));
-        let coded = quantizer
-            .map(|quantizer| sketch.coded(quantizer, context))
-            .transpose()?;
-        let is_packed_alike = coded.is_some() == rows.coded.is_some();
-
-        let (all, n_cells): (Vec<Row>, _) =
-            ((0..queries.len() as Row).collect(), cells.packed.len());
-        let stage = context.stage(Side::Any.stage(), 2 * all.len());
-        let probes = (cells.router).probes(
-            (queries, &all),
-            Some(probing.reach),
-            (context, Some(&stage)),
-        )?;
-        let mut scan = CellScan {
-            join: &Join {
-                queries,
-                side: None,
-                sketch: Some(sketch),
-                ..self.index.join(Side::Any, context)
-            },
-            rows: Source {
-                coded: rows.coded.filter(|_| is_packed_alike),
-                ..rows
-            },
-            queries: Source {
-                sketch,
-                coded: coded.as_ref(),
-            },
-            residents: &cells.residents,
-            packed: if is_packed_alike { &cells.packed } else { &[] },
-            guests: guests(&probes, &all, n_cells)?,
-            both_ways: None,
-        };
-        let mut lists = Neighbors::empty(all.len(), k)?;
-        let askers = askers(
-            &all,
-            &mut lists.places,
-            |row| probes.of(row as usize)[0],
-            n_cells,
-        )?;
-        scan.answer(askers, (&stage, all.len()))?;
-
-        // A query that met too few rows meets them all.
-        let askers = (0..).zip(lists.places.chunks_exact_mut(k));
-        let mut short: Vec<_> = askers
-            .filter(|(_, places)| !places[k - 1].is_some())
-            .collect();
-        for short in short.chunks_mut(SHORT_AT_ONCE) {
-            scan.guests = Default::default();
-            (0..n_cells).for_each(|_| scan.guests[1].push(short.iter().map(|&(row, _)| row)));
-            scan.answer(
-                short
-                    .iter_mut()
-                    .map(|(row, places)| (*row, &mut **places))
-                    .collect(),
-                (&stage, 0),
+        let (index, (trial, probing)) = (&self.index, &*tried);
+        let cells = cached(&self.cells, || {
+            InvertedFile::new((index, &self.distinct_rows()), probing, context)
+        })?;
+        let (mut probing, n_checked) = (
+            probing.clone(),
+            (queries.len() / CHECKED_ONE_IN).min(trial.sample.len()),
+        );
+        if n_checked >= LEAST_CHECKED {
+            let (order, all): (_, Vec<Row>) = (
+                canonical_order(queries, None, context.simd()),
+                (0..queries.len() as Row).collect(),
+            );
+            let drawn: Vec<Row> = draw(&all, n_checked, 3)
+                .iter()
+                .map(|&at| order[at as usize])
+                .collect();
+            let checked = queries.restrict(&drawn)?;
+            let truth = cells.nearest(index, &checked, (k, None), context)?;
+            let sample = Sample::new(
+                (&cells.router, false),
+                (&checked, &all[..n_checked]),
+                (&index.points, &truth),
+                context,
             )?;
+            let (found, error) = sample.recall_at(probing.reach);
+            if found + 2.0 * error < recall {
+                let Some(wider) = trial.settle(probing.router, &sample, context)? else {
+                    return Ok(None);
+                };
+                probing = wider;
+            }
         }
-        (self.index.duplicates()).inspect(|duplicates| lists.add_duplicates(duplicates));
+        context.record_recall(probing.recall);
+        let mut lists = cells.nearest(index, queries, (k, Some(probing.reach)), context)?;
+        (index.duplicates()).inspect(|duplicates| lists.add_duplicates(duplicates));
         Ok(Some(self.in_callers_numbers(lists)))
     }
 
-    /// The index's own rows stand in for the queries in the trial.
-    fn probing(&self, k: usize, context: &Context) -> Result<Option<Probing>> {
-        let (index, points) = (&self.index, &self.index.points);
-        let Some((recall, width)) = could_pay(context, points.routed_width(), points.len()) else {
-            return Ok(None);
-        };
+    /// What outside queries search: of rows that are commonly identical, only the first.
+    fn distinct_rows(&self) -> Vec<Row> {
+        (self.index.duplicates()).map_or_else(|| self.index.all_rows(), Duplicates::firsts)
+    }
+
+    fn tried(
+        &self,
+        (k, recall): (usize, f64),
+        context: &Context,
+    ) -> Result<Option<Arc<(Trial, Probing)>>> {
         if let Some((_, known)) = locked(&self.tried)
             .iter()
             .find(|(asked, _)| *asked == (k, recall))
         {
             return Ok(known.clone());
         }
-        let (rows, mut probing) = (index.all_rows(), None);
+        let (index, points, rows) = (&self.index, &self.index.points, self.distinct_rows());
+        let (width, mut tried) = (points.routed_width().unwrap_or(0), None);
         if let Some(trial) = Trial::for_outside(&rows, (k, width), recall) {
-            let truth = Local { index, context }.exact(&trial.sample, &rows, (k, Side::Any))?;
+            let lists =
+                Local { index, context }.exact(&trial.sample, &rows, (k + SPARE, Side::Any))?;
             let router = match self.cells.get() {
                 Some(cells) => Arc::clone(&cells.router),
                 None => trial.router(points, context)?,
             };
-            probing = trial.run(router, (points, &truth), context)?;
+            let probing = trial.run(router, (points, &without_copies(&lists, k)?), context)?;
+            tried = probing.map(|probing| Arc::new((trial, probing)));
         }
-        locked(&self.tried).push(((k, recall), probing.clone()));
-        Ok(probing)
-    }
-
-    fn cells(&self, Probing { router, radius, .. }: &Probing, context: &Context) -> Result<&Cells> {
-        cached(&self.cells, || {
-            let (index, source) = (&self.index, source(&self.index, *radius, context)?);
-            let rows = index
-                .duplicates()
-                .map_or_else(|| index.all_rows(), Duplicates::firsts);
-            let stage = context.stage("finding cells", rows.len());
-            let homes = router.probes((&index.points, &rows), None, (context, Some(&stage)))?;
-            let pairs = || homes.entries.iter().copied().zip(rows.iter().copied());
-            let residents = Groups::collect(router.n_cells(), pairs)?;
-            let pack = |cell: usize| {
-                context
-                    .check()
-                    .map(|()| Cell::new(source, residents.of(cell), &[]))
-            };
-            let packed = (0..residents.len())
-                .into_par_iter()
-                .map(pack)
-                .collect::<Result<_>>()?;
-            Ok(Cells {
-                router: Arc::clone(router),
-                radius: *radius,
-                residents,
-                packed,
-            })
-        })
+        locked(&self.tried).push(((k, recall), tried.clone()));
+        Ok(tried)
     }
 
     fn in_callers_numbers(&self, mut lists: Neighbors) -> Neighbors {
@@ -218,4 +170,16 @@ impl Standing {
             });
         lists
     }
+}
+
+/// The first `k` of each list that are no copies of its row. A new query is unlikely to have any,
+/// and they would make it look easy.
+fn without_copies(lists: &Neighbors, k: usize) -> Result<Neighbors> {
+    let mut truth = Neighbors::empty(lists.n_queries(), k)?;
+    for (places, list) in truth.places.chunks_exact_mut(k).zip(lists.iter()) {
+        let least = list.last().map_or(0.0, |last| COPY_SHARE * last.rdist.0);
+        let others = list.iter().skip_while(|near| near.rdist.0 < least);
+        (places.iter_mut().zip(others)).for_each(|(place, &near)| *place = near);
+    }
+    Ok(truth)
 }

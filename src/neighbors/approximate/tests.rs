@@ -225,7 +225,7 @@ fn an_index_answers_alike_in_any_order_and_any_batch() -> Result<()> {
             reversed(&ask(&reversed(&cells), None, 6, &context)?.distances)
         );
 
-        for k in [3, 60] {
+        for k in [3, 45] {
             let all = ask(&cells, Some(&queries), k, &context)?;
             assert!(all.distances.iter().all(|distance| distance.is_finite()));
             assert_eq!(

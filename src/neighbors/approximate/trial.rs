@@ -4,23 +4,23 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Probing;
 use super::kmeans::{ROUNDS, ROWS_PER_CENTROID};
 use super::router::Router;
+use super::sample::{Sample, draw};
 use crate::data::Row;
-use crate::distance::{LEAST_ROUTED_WIDTH, Points, ReducedDistance};
+use crate::distance::{LEAST_ROUTED_WIDTH, Points};
 use crate::neighbors::Neighbors;
-use crate::rng::{GAMMA, mix};
 use crate::{Context, Result};
 
 /// Tests make every cost but that of the pairs small, so that few rows are searched approximately.
 const THRIFT: f64 = if cfg!(test) { 0.02 } else { 1.0 };
 /// The sample has this many queries over the root of k. Its recall is then within about 0.004.
 const SAMPLE: f64 = if cfg!(test) { 150.0 } else { 3000.0 };
-/// A tree is as quick below this width, if a few probes give a usual recall: the rows then vary in few directions.
+/// A tree is as quick below this width, if a few probes give a usual recall: the rows then vary in
+/// few directions.
 pub(crate) const TREE_BELOW: usize = 96;
 const FEW_PROBES: f64 = 3.0;
 const USUAL_RECALL: f64 = 0.95;
@@ -31,6 +31,8 @@ pub(crate) const ALWAYS_EXACT_UP_TO: usize = if cfg!(test) { 500 } else { 10_000
 /// Smaller cells leave many lanes empty.
 const LEAST_CELL: usize = if cfg!(test) { 16 } else { 200 };
 const LEAST_CELLS: usize = 8;
+/// A list of more rows than so many cells hold takes mostly exact distances, which no probe spares.
+const MOST_CELLS_IN_LIST: usize = 3;
 /// More cells would need a sample that is too large for one worker of a cluster.
 const MOST_CELLS: usize = 1 << 14;
 /// A query meets the rows that probe its home if at least one in this many rows is a query.
@@ -49,23 +51,6 @@ pub(crate) struct Trial {
     pub training: Vec<Row>,
     /// The queries whose true neighbours are needed.
     pub sample: Vec<Row>,
-}
-
-/// `count` of the rows in a random order, whatever order they are given in.
-fn draw(rows: &[Row], count: usize, stream: u64) -> Vec<Row> {
-    let keyed = |&row: &Row| {
-        (
-            mix(u64::from(row).wrapping_add(stream.wrapping_mul(GAMMA))),
-            row,
-        )
-    };
-    let mut keyed: Vec<(u64, Row)> = rows.par_iter().with_min_len(4096).map(keyed).collect();
-    if count < keyed.len() {
-        keyed.select_nth_unstable(count);
-        keyed.truncate(count);
-    }
-    keyed.sort_unstable();
-    keyed.into_iter().map(|(_, row)| row).collect()
 }
 
 fn is_subset(some: &[Row], all: &[Row]) -> bool {
@@ -133,6 +118,7 @@ impl Trial {
             || recall == 1.0
             || !Self::could_pay(among.len(), width)
             || n_cells < LEAST_CELLS
+            || k > MOST_CELLS_IN_LIST * among.len() / n_cells
             || 2.0 * (setup + trial.routing()) > trial.exact()
         {
             return None;
@@ -166,17 +152,32 @@ impl Trial {
         (points, truth): (&Points, &Neighbors),
         context: &Context,
     ) -> Result<Option<Probing>> {
-        let gaps = self.gaps(&router, (points, truth), context)?;
-        let Some((reach, recall)) = least_reach(&gaps, truth, self.recall) else {
+        let sample = Sample::new(
+            (&router, self.both_ways),
+            (points, &self.sample),
+            (points, truth),
+            context,
+        )?;
+        self.settle(router, &sample, context)
+    }
+
+    /// [`Self::run`] on any sample.
+    pub(super) fn settle(
+        &self,
+        router: Arc<Router>,
+        sample: &Sample<'_>,
+        context: &Context,
+    ) -> Result<Option<Probing>> {
+        let Some(reach) = sample.least_reach(self.recall) else {
             return Ok(None);
         };
-        let probes_up_to =
-            |reach| router.probes((points, &self.sample), Some(reach), (context, None));
+        let n_sampled = sample.queries.1.len() as f64;
+        let probes_up_to = |reach| router.probes(sample.queries, Some(reach), (context, None));
         if self.width < TREE_BELOW
-            && let Some((usual, _)) = least_reach(&gaps, truth, USUAL_RECALL)
+            && let Some(usual) = sample.least_reach(USUAL_RECALL)
         {
             let few = FEW_PROBES * if self.both_ways { 1.0 } else { 1.5 } * THRIFT;
-            if (probes_up_to(usual)?.entries.len() as f64) < few * self.sample.len() as f64 {
+            if (probes_up_to(usual)?.entries.len() as f64) < few * n_sampled {
                 return Ok(None);
             }
         }
@@ -184,67 +185,19 @@ impl Trial {
         let visit = THRIFT * (100.0 + 1e4 / self.width as f64);
         let cost =
             |&cell: &u32| f64::from(router.shares[cell as usize]) * self.n_among as f64 + visit;
-        let each = probes.entries.iter().map(cost).sum::<f64>() / self.sample.len() as f64;
+        let each = probes.entries.iter().map(cost).sum::<f64>() / n_sampled;
         let n_probing = if self.both_ways {
             self.n_among
         } else {
             self.n_queries
         };
         let pays = 1.5 * (self.routing() + each * n_probing as f64) < self.exact();
-        let mut radii: Vec<_> =
-            (truth.iter().filter_map(|list| Some(list.last()?.rdist))).collect();
-        radii.retain(|&radius| radius > ReducedDistance::ZERO);
-        radii.sort_unstable();
         Ok(pays.then_some(Probing {
-            radius: radii.get(radii.len() / 2).copied().unwrap_or_default(),
+            radius: sample.radius(),
             router,
             reach,
             both_ways: self.both_ways,
-            recall,
+            recall: sample.recall_at(reach).0,
         }))
     }
-
-    /// For each true neighbour of each sampled query, the least reach at which the two meet.
-    fn gaps(
-        &self,
-        router: &Router,
-        (points, truth): (&Points, &Neighbors),
-        context: &Context,
-    ) -> Result<Vec<f32>> {
-        let homes = router.probes((points, &self.sample), None, (context, None))?;
-        let lists = truth.iter().zip(homes.iter());
-        let (neighbors, home_of_query): (Vec<Row>, Vec<&[u32]>) = (lists
-            .flat_map(|(list, home)| list.iter().map(move |found| (found.row, home))))
-        .unzip();
-        let (their_homes, back) =
-            router.gaps((points, &neighbors), |at| home_of_query[at], context)?;
-        let mut rest = their_homes.as_slice();
-        let cells: Vec<&[u32]> = truth
-            .iter()
-            .filter_map(|list| rest.split_off(..list.len()))
-            .collect();
-        let (_, mut gaps) = router.gaps((points, &self.sample), |at| cells[at], context)?;
-        if self.both_ways {
-            (gaps.iter_mut().zip(back)).for_each(|(gap, back)| *gap = gap.min(back));
-        }
-        Ok(gaps)
-    }
-}
-
-/// The reach at which the sample's recall is a standard error above `wanted`, and that recall.
-fn least_reach(gaps: &[f32], truth: &Neighbors, wanted: f64) -> Option<(f32, f64)> {
-    let (mut sorted, n) = (gaps.to_vec(), gaps.len() as f64);
-    sorted.sort_unstable_by(f32::total_cmp);
-    let reach_for = |recall: f64| sorted.get(((recall * n).ceil().min(n) as usize).checked_sub(1)?);
-    let recall_at = |reach: f32| sorted.partition_point(|&gap| gap <= reach) as f64 / n;
-    let first = *reach_for(wanted)?;
-    // A query's neighbours are met or missed together, so the queries are what varies.
-    let (mut rest, recall, mut squares) = (gaps, recall_at(first), 0.0);
-    for gaps in truth.iter().filter_map(|list| rest.split_off(..list.len())) {
-        let met = gaps.iter().filter(|&&gap| gap <= first).count();
-        let surplus = met as f64 - recall * gaps.len() as f64;
-        squares += surplus * surplus;
-    }
-    let reach = *reach_for(wanted + squares.sqrt() / n)?;
-    Some((reach, recall_at(reach)))
 }

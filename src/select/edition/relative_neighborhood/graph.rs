@@ -61,7 +61,7 @@ impl<'a> RelativeGraph<'a> {
 
     pub fn new(engine: &'a Engine, rows: &'a [Row]) -> Result<Self> {
         let nodes = engine.clustered(rows);
-        let nearest = engine.nearest(&nodes, &nodes, WITNESSES, Side::Any)?;
+        let nearest = engine.nearest_exactly(&nodes, &nodes, WITNESSES, Side::Any)?;
         let mut places = vec![0; engine.labels().n_rows()];
         for (&row, place) in nodes.iter().zip(0..) {
             places[row as usize] = place;

@@ -61,7 +61,7 @@ impl<'a> Ranking<'a> {
         let mut nearest = reserved("the neighbour lists", n, depth)?;
         let stage = engine.context().stage("neighbours", n);
         for batch in rows.chunks(LARGEST_BATCH / depth.max(1)) {
-            let found = engine.nearest(batch, &rows, depth.max(1), Side::Any)?;
+            let found = engine.nearest_exactly(batch, &rows, depth.max(1), Side::Any)?;
             nearest.extend(found.iter().flatten().map(|neighbor| neighbor.row));
             stage.advance(batch.len())?;
         }
@@ -308,7 +308,9 @@ impl<'a> Ranking<'a> {
         mut found: impl FnMut(Row, &[Neighbor]),
     ) -> Result<()> {
         if rows.len().min(members.len()) > LARGEST_SCAN {
-            let lists = self.engine.nearest(rows, members, width, Side::Any)?;
+            let lists = self
+                .engine
+                .nearest_exactly(rows, members, width, Side::Any)?;
             (rows.iter().zip(lists.iter())).for_each(|(&row, nearest)| found(row, nearest));
         } else if !rows.is_empty() {
             let mut scan = Scan::new(self.engine, members, width);
