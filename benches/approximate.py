@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from approximate_peers import PEERS, K, Positions
 from harness import Plan, main, row, table
-from measuring import resident_bytes, timed
+from measuring import best_time, resident_bytes, timed
 from numpy.typing import NDArray
 from sklearn.metrics import recall_score
 from workloads import Floats, Workload
@@ -43,7 +43,7 @@ def graph(X: Floats, recall: float, threads: int, k: int = K) -> tuple[float, fl
         distances = index.query(n_neighbors=k)[0]
         return index.recall_, distances
 
-    seconds, (reported, distances) = timed(search)
+    seconds, (reported, distances) = best_time(search)
     return seconds, reported, distances
 
 

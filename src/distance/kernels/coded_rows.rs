@@ -1,15 +1,14 @@
 //! Rows in bytes, one after the other. Any few of them are queries as they stand, and are quickly
 //! packed as leaves.
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::lanes::Lanes;
 use super::products::{RowStep, STEP};
 use super::quantizer::Rounded;
 use super::{Quantizer, Sketch};
 use crate::data::Row;
-use crate::limits::filled;
-use crate::runtime::for_each_task;
+use crate::runtime::{Pages, for_each_task};
 use crate::{Context, Result, Simd};
 
 const ROWS_IN_TASK: usize = 256;
@@ -20,8 +19,8 @@ pub(crate) struct CodedRows {
     pub(super) quantizer: Quantizer,
     pub(super) n_steps: usize,
     /// The codes are raised, as those of queries must be.
-    steps: Vec<RowStep>,
-    rows: Vec<Rounded>,
+    steps: Pages<RowStep>,
+    rows: Pages<Rounded>,
 }
 
 impl Sketch {
@@ -45,8 +44,8 @@ impl CodedRows {
         context: &Context,
     ) -> Result<Self> {
         let n_steps = width.div_ceil(STEP);
-        let mut steps = filled("the rows in bytes", len, n_steps, [0; 2])?;
-        let mut rows = filled("the rows in bytes", len, 1, Rounded::zeroed())?;
+        let mut steps = Pages::zeroed("the rows in bytes", len.saturating_mul(n_steps))?;
+        let mut rows = Pages::zeroed("the rows in bytes", len)?;
         let tasks = (rows.chunks_mut(ROWS_IN_TASK)).zip(steps.chunks_mut(ROWS_IN_TASK * n_steps));
         for_each_task(tasks.enumerate(), |(task, (rows, steps))| {
             let each = rows.iter_mut().zip(steps.chunks_exact_mut(n_steps));
@@ -85,8 +84,8 @@ impl CodedRows {
         Self {
             quantizer,
             n_steps,
-            steps,
-            rows,
+            steps: Pages::Small(steps),
+            rows: Pages::Small(rows),
         }
     }
 

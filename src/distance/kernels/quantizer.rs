@@ -46,7 +46,8 @@ pub(crate) struct Quantizer {
 }
 
 /// What is known of a rounded row, apart from its codes.
-#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(super) struct Rounded {
     /// What a code of 1 stands for.
     pub scale: f32,

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::limits::filled;
+use crate::runtime::{for_each, n_threads};
+
+const SHARED_FROM: usize = if cfg!(test) { 1 << 12 } else { 1 << 20 };
+const MOST_SHARES: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Groups {
@@ -16,7 +20,7 @@ impl Groups {
     /// the same groups and entries each time.
     pub fn collect<I: Iterator<Item = (u32, u32)>>(
         n_groups: usize,
-        pairs: impl Fn() -> I,
+        pairs: impl Fn() -> I + Sync,
     ) -> Result<Self> {
         let (mut ends, mut len) = (vec![0; n_groups], 0);
         pairs().for_each(|(group, _)| ends[group as usize] += 1);
@@ -24,9 +28,27 @@ impl Groups {
             len += std::mem::replace(end, len);
         }
         let mut entries = filled("the probes", len, 1, 0)?;
-        pairs().for_each(|(group, entry)| {
-            entries[ends[group as usize]] = entry;
-            ends[group as usize] += 1;
+        // Writing takes far longer than reading, so each thread reads all and writes some groups.
+        let n_shares = if len < SHARED_FROM {
+            1
+        } else {
+            n_threads().min(MOST_SHARES)
+        };
+        let (in_share, mut rest) = (n_groups.div_ceil(n_shares).max(1), &mut entries[..]);
+        let mut shares = Vec::new();
+        for (at, ends) in ends.chunks_mut(in_share).enumerate().rev() {
+            let (before, entries) = rest.split_at_mut(ends[0]);
+            shares.push((at * in_share, ends, entries));
+            rest = before;
+        }
+        for_each(shares.into_iter(), |(first, ends, entries)| {
+            let start = ends[0];
+            pairs().for_each(|(group, entry)| {
+                if let Some(end) = ends.get_mut((group as usize).wrapping_sub(first)) {
+                    entries[*end - start] = entry;
+                    *end += 1;
+                }
+            });
         });
         Ok(Self { ends, entries })
     }

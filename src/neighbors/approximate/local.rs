@@ -62,7 +62,7 @@ pub(super) fn guests(probes: &Groups, rows: &[Row], n_cells: usize) -> Result<[G
 pub(super) fn askers<'p>(
     queries: &[Row],
     places: &'p mut [Neighbor],
-    home: impl Fn(Row) -> u32,
+    home: impl Fn(Row) -> u32 + Sync,
     n_cells: usize,
 ) -> Result<Vec<Asker<'p>>> {
     let by_home = Groups::collect(n_cells, || queries.iter().map(|&row| home(row)).zip(0..))?;
