@@ -4,10 +4,10 @@ import json
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, make_dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._bridge import to_json
@@ -17,9 +17,21 @@ from isel_rs._dataset import Dataset
 from isel_rs._execution import Progress, draw_seed
 from isel_rs._explain import explanation
 from isel_rs._fitted import Fitted
+from isel_rs._help import plain_signature
 from isel_rs._inference import with_inferred_labels
 from isel_rs._messages import warn_of_overlap
-from isel_rs._options import Options, is_word
+from isel_rs._options import (
+    CategoricalFeatures,
+    FeatureWeights,
+    Metric,
+    Options,
+    RandomState,
+    RowOrder,
+    Scale,
+    Search,
+    Unlabelled,
+    is_word,
+)
 from isel_rs._reading import read_contents, read_features
 from isel_rs._tables import Labels, read_labels, take_rows
 from isel_rs._tables.free_text import TextUse, text_use
@@ -34,23 +46,22 @@ _Rows = TypeVar("_Rows")
 _Targets = TypeVar("_Targets")
 
 
+@plain_signature
 @dataclass(kw_only=True, eq=False, repr=False)
 class BareSelector(Fitted):
     """The options and the fitting of `Selector`, which documents them and is an estimator."""
 
-    metric: Literal["euclidean", "manhattan", "cosine", "hvdm", "precomputed"] = "euclidean"
-    scale: Literal["auto", "minmax", "standard"] | None = "auto"
-    categorical_features: Literal["from_dtype"] | Sequence[Hashable] | NDArray[Any] | None = (
-        "from_dtype"
-    )
-    feature_weights: Literal["select"] | ArrayLike | Mapping[Any, float] | None = None
-    search: Literal["exact", "approximate"] = "exact"
+    metric: Metric = "euclidean"
+    scale: Scale = "auto"
+    categorical_features: CategoricalFeatures = "from_dtype"
+    feature_weights: FeatureWeights = None
+    search: Search = "exact"
     recall: float = 0.95
     sampling_strategy: str | Sequence[Hashable] = "all"
     min_per_class: int = 1
-    row_order: Literal["canonical", "given"] = "canonical"
-    unlabelled: Literal["error", "keep", "drop", "infer"] = "error"
-    random_state: int | np.random.Generator | np.random.RandomState | None = 0
+    row_order: RowOrder = "canonical"
+    unlabelled: Unlabelled = "error"
+    random_state: RandomState = 0
     n_jobs: int | None = -1
     progress: Progress = "auto"
 

@@ -13,23 +13,99 @@ _LISTED = 10
 
 
 class IdentifierWarning(UserWarning):
-    """A column that only identifies rows was left out of the distance."""
+    """A column that only identifies rows was left out of the distance.
+
+    Give it a weight in `feature_weights` to use it all the same.
+
+    Examples
+    --------
+    The column "id" only numbers the rows.
+
+    >>> import warnings
+    >>> import isel_rs as isel
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"id": range(20), "height": [1.5, 9.5] * 10})
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     selector = isel.ENN().fit(X, ["a", "b"] * 10)
+    >>> [each.category.__name__ for each in caught]
+    ['IdentifierWarning']
+    """
 
 
 class ScaleWarning(UserWarning):
-    """One unscaled column carries nearly all of the distance."""
+    """One unscaled column carries nearly all of the distance.
+
+    Pass `scale="minmax"`, or `scale=None` if that is intended.
+
+    Examples
+    --------
+    The second column varies a thousand times as much as the first.
+
+    >>> import warnings
+    >>> import isel_rs as isel
+    >>> X = [[0, 0], [1, 1000], [8, 8000], [9, 9000]]
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     selector = isel.ENN(n_neighbors=1).fit(X, ["a", "a", "b", "b"])
+    >>> [each.category.__name__ for each in caught]
+    ['ScaleWarning']
+    """
 
 
 class ClassShareWarning(UserWarning):
-    """A published method cut a class's share of the rows by more than half."""
+    """A published method cut a class's share of the rows by more than half.
+
+    To spare a class, set `sampling_strategy`.
+
+    Examples
+    --------
+    ENN would remove every "b", and only `min_per_class` saves one.
+
+    >>> import warnings
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in range(20)], list("aaabaaaabaaaabaaabaa")
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     selector = isel.ENN().fit(X, y)
+    >>> [each.category.__name__ for each in caught]
+    ['ClassShareWarning']
+    """
 
 
 class OverlapWarning(UserWarning):
-    """The classes overlap so much that a wrong label cannot be told from an unusual row."""
+    """The classes overlap so much that a wrong label cannot be told from an unusual row.
+
+    Few rows are flagged then, but the scores still rank them.
+
+    Examples
+    --------
+    These labels have nothing to do with the column.
+
+    >>> import warnings
+    >>> import isel_rs as isel
+    >>> import numpy as np
+    >>> X, y = np.random.RandomState(0).rand(60, 1), [0, 1] * 30
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     found = isel.find_label_errors(X, y)
+    >>> [each.category.__name__ for each in caught]
+    ['OverlapWarning']
+    """
 
 
 class SearchWarning(UserWarning):
-    """Approximate search would save much time, or an option for it has no effect."""
+    """Approximate search would save much time, or an option for it has no effect.
+
+    The message says which.
+
+    Examples
+    --------
+    An exact search has no use for `recall`.
+
+    >>> import warnings
+    >>> import isel_rs as isel
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     found = isel.kneighbors([[0], [1], [3]], 1, recall=0.9)
+    >>> [each.category.__name__ for each in caught]
+    ['SearchWarning']
+    """
 
 
 def warn_of_long_search(seconds: float) -> None:

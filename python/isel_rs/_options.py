@@ -1,14 +1,25 @@
 """The options that say how a data set is read, measured and worked on."""
 
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from isel_rs import _core
 from isel_rs._execution import Progress, new_context
 from isel_rs._messages import SearchWarning, warn, warn_of_no_gain
 
+Metric = Literal["euclidean", "manhattan", "cosine", "hvdm", "precomputed"]
+Scale = Literal["auto", "minmax", "standard"] | None
+CategoricalFeatures = Literal["from_dtype"] | Sequence[Hashable] | NDArray[Any] | None
+FeatureWeights: TypeAlias = Literal["select"] | ArrayLike | Mapping[Any, float] | None
 Search = Literal["exact", "approximate"]
+RowOrder = Literal["canonical", "given"]
+Unlabelled = Literal["error", "keep", "drop", "infer"]
+RandomState: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 
 def is_word(option: Any, word: str) -> bool:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from dataclasses import Field, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.utils import TargetTags
 from isel_rs._bare_selector import BareSelector
 from isel_rs._catalogue import CATALOGUE
 from isel_rs._estimator import Estimator, SamplerInputTags, SamplerTags, SelectorTags
+from isel_rs._help import plain_signature, with_shared_help
 from isel_rs._options import is_word
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _Rows = TypeVar("_Rows")
 _Class = TypeVar("_Class", bound="type[Selector]")
 
 
+@plain_signature
 @dataclass(kw_only=True, eq=False, repr=False)
 class Selector(BareSelector, OneToOneFeatureMixin, Estimator):  # type: ignore[misc]
     """The base class of every selector.
@@ -90,8 +92,22 @@ class Selector(BareSelector, OneToOneFeatureMixin, Estimator):  # type: ignore[m
     details_ : dict
         What else the method found. Each entry is an attribute too, with "_" after its name.
     n_features_in_ : int
+        The number of columns.
     feature_names_in_ : ndarray
         Only if every column has a name that is text.
+
+    Examples
+    --------
+    Every selector is used alike. Here ENN removes the "b" at 3, which is row 2.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[0], [1], [3], [6], [10], [20], [26], [33]], list("aabaabbb")
+    >>> selector = isel.ENN()
+    >>> X_kept, y_kept = selector.fit_resample(X, y)
+    >>> selector.sample_indices_.tolist(), selector.reduction_
+    ([0, 1, 3, 4, 5, 6, 7], 0.125)
+    >>> str(selector.explain(X, y)["reason"][2])
+    'noise'
     """
 
     _sampling_type: ClassVar[str] = "clean-sampling"
@@ -132,6 +148,7 @@ class AnyTargetSelector(Selector):
         return tags
 
 
+@plain_signature
 class WeightedResampling:
     """For a selector that can give weights."""
 
@@ -151,17 +168,14 @@ class WeightedResampling:
 METHOD_CLASSES: dict[str, type[Selector]] = {}
 """The classes that `method` has made, by name. Importing `isel_rs.methods` makes them all."""
 
-DEFAULT: Any = object()
-"""Stands for an option's default in the core, which `method` puts in its place."""
 
-
-@dataclass_transform(kw_only_default=True, eq_default=False)
+@dataclass_transform(eq_default=False)
 def method(cls: _Class) -> _Class:
     """Make a selector class of the core's method with the same name.
 
-    The class gives each of the method's options a type and `DEFAULT`, and describes it in its
-    docstring. They become keywords beside those of `Selector`, with the core's defaults in both the
-    signature and the docstring.
+    The class declares each of the method's options, and describes it in its docstring. They come
+    before the keywords of `Selector`. The defaults in force are the core's: the class repeats them
+    only for editors, which cannot ask the core, and a test holds the two equal.
     """
     cls._name = cls.__name__
     cls._own_options = tuple(name for name in inspect.get_annotations(cls) if name[0] != "_")
@@ -170,17 +184,11 @@ def method(cls: _Class) -> _Class:
         raise TypeError(f"{cls._name} must declare the core's options: {', '.join(defaults)}.")
     for name, value in defaults.items():
         default = tuple(value) if isinstance(value, list) else value
-        if isinstance(declared := getattr(cls, name), Field):
-            declared.default = default
-        else:
-            setattr(cls, name, default)
+        setattr(cls, name, default)
         shown = repr(default).replace("'", '"')
         own_help = re.sub(rf"(?m)^{name} : .*", rf"\g<0>, default={shown}", own_help)
-    shared_help = inspect.cleandoc(Selector.__doc__ or "").partition("\n")[2]
-    if issubclass(cls, AnyTargetSelector):
-        _, rule, target_help = inspect.cleandoc(AnyTargetSelector.__doc__ or "").rpartition("--\n")
-        shared_help = shared_help.replace(rule, f"{rule}{target_help}\n", 1)
-    cls.__doc__ = f"{own_help}\n{shared_help}"
-    dataclass(kw_only=True, eq=False, repr=False)(cls)
+    bases = (base for base in (AnyTargetSelector, Selector) if issubclass(cls, base))
+    cls.__doc__ = with_shared_help(own_help, *(base.__doc__ for base in bases))
+    dataclass(eq=False, repr=False)(cls)
     METHOD_CLASSES[cls._name] = cls
-    return cls
+    return plain_signature(cls)

@@ -11,12 +11,14 @@ from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, place_error, to_json
 from isel_rs._execution import Progress, reporting
 from isel_rs._explain import table_like
+from isel_rs._help import plain_signature
 from isel_rs._options import Options, Search
 from isel_rs._reading import read_features, read_two_tables
 from isel_rs._tables import Columns, FeatureMatrix, read_labels
 from isel_rs._tables.free_text import text_use
 
 
+@plain_signature
 def find_duplicates(
     X: Any,
     y: Any = None,
@@ -40,9 +42,6 @@ def find_duplicates(
     and identifier columns are left out. Free text is compared for equality at threshold 0, except
     under the cosine metric, and is otherwise left out too.
 
-    The options after `against_y` are those of `isel.kneighbors`. An approximate search may miss
-    a near duplicate, but never an identical row.
-
     Parameters
     ----------
     X : array, data frame or sparse matrix
@@ -63,13 +62,26 @@ def find_duplicates(
         position of the row that is repeated, or -1; `distance` from that row, or NaN; and
         `conflict`, whether their labels differ.
 
+    Other Parameters
+    ----------------
+    metric, scale, categorical_features, feature_weights, search, recall, n_jobs, progress
+        As for `kneighbors`. An approximate search may miss a near duplicate, but never an identical
+        row.
+
     See Also
     --------
     Deduplicator : The same as a selector.
 
+    References
+    ----------
+    The method is this library's own, and docs/duplicates.md defines it.
+
     Examples
     --------
-    >>> found = find_duplicates([[0.0], [1.0], [0.0], [1.1]], list("abbb"), threshold=0.2)
+    Row 2 repeats row 0 under another label, and row 3 is within 0.2 of row 1.
+
+    >>> import isel_rs as isel
+    >>> found = isel.find_duplicates([[0.0], [1.0], [0.0], [1.1]], list("abbb"), threshold=0.2)
     >>> found["duplicate_of"].tolist(), found["conflict"].tolist()
     ([-1, -1, 0, 1], [False, False, True, False])
     """

@@ -10,6 +10,7 @@ from scipy import sparse
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, neighbor_count, to_json
 from isel_rs._execution import Progress, reporting
+from isel_rs._help import plain_signature
 from isel_rs._options import Options, Search
 from isel_rs._reading import read_features
 from isel_rs._search import Searcher
@@ -18,6 +19,7 @@ from isel_rs._tables import read_queries
 from isel_rs._tables.labels import read_every_label
 
 
+@plain_signature
 class NeighborIndex:
     """The rows of X, indexed for neighbour queries.
 
@@ -44,11 +46,19 @@ class NeighborIndex:
     recall_ : float
         The recall on the sample that the last call was tuned on; 1.0 if it was exact.
 
+    See Also
+    --------
+    kneighbors : The same search, in one call.
+
     Examples
     --------
-    >>> index = NeighborIndex([[0.0], [1.0], [3.0]])
-    >>> index.query([[2.5]], n_neighbors=2)
-    (array([[0.5, 1.5]]), array([[2, 1]]))
+    >>> import isel_rs as isel
+    >>> index = isel.NeighborIndex([[0], [1], [3]])
+    >>> distances, indices = index.query([[2.5]], n_neighbors=2)
+    >>> distances.tolist(), indices.tolist()
+    ([[0.5, 1.5]], [[2, 1]])
+    >>> index.within(1.0).toarray().tolist()
+    [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
     """
 
     __module__ = "isel_rs"  # a pickle names it, so every release must have it

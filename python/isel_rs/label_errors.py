@@ -7,13 +7,15 @@ import numpy as np
 from isel_rs._dataset import Dataset
 from isel_rs._execution import Progress, draw_seed
 from isel_rs._explain import for_all_rows, table_like
+from isel_rs._help import plain_signature
 from isel_rs._messages import warn_of_overlap
-from isel_rs._options import Options, Search, is_word
+from isel_rs._options import Options, RandomState, RowOrder, Search, is_word
 from isel_rs._reading import read_features
 from isel_rs._tables import Labels, read_labels
 from isel_rs._training import Training
 
 
+@plain_signature
 def find_label_errors(
     X: Any,
     y: Any,
@@ -25,16 +27,25 @@ def find_label_errors(
     feature_weights: Any = None,
     search: Search = "exact",
     recall: float = 0.95,
-    row_order: Literal["canonical", "given"] = "canonical",
+    row_order: RowOrder = "canonical",
     unlabelled: Literal["error", "keep", "drop"] = "error",
-    random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+    random_state: RandomState = 0,
     n_jobs: int | None = -1,
     progress: Progress = "auto",
 ) -> Any:
     """Judge each row's label by models that saw neither the row nor a copy of it.
 
     Where the classes overlap too much to judge, it says so with an `OverlapWarning`, and flags few
-    rows. The options are those of `LabelCleaner`.
+    rows.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows.
+    y : array or column
+        Each row's class.
+    learn_distance : bool, default=True
+        Whether a raw table is scaled and weighted afresh, as in `LabelCleaner`.
 
     Returns
     -------
@@ -44,14 +55,32 @@ def find_label_errors(
         `flagged`, likely wrong; and `doubtful`, flagged or another class fits nearly as well. A row
         without a label has the score NaN, and None as its suggestion.
 
+    Other Parameters
+    ----------------
+    metric, scale, categorical_features, feature_weights, search, recall, n_jobs, progress
+        As for `Selector`.
+    row_order, unlabelled, random_state
+        As for `Selector`, but `unlabelled` cannot be "infer".
+
+    See Also
+    --------
+    LabelCleaner : The same as a selector.
+
+    References
+    ----------
+    The method is this library's own, and docs/audit.md describes it. The forest is of extremely
+    randomised trees: Geurts, Ernst and Wehenkel (2006).
+
     Examples
     --------
-    >>> from sklearn.datasets import load_wine
-    >>> X, y = load_wine(return_X_y=True)
-    >>> y[0] = 2
-    >>> found = find_label_errors(X, y)
-    >>> int(found["score"].argmax()), int(found["suggested"][0])
-    (0, 0)
+    The row at 12 is labelled "b", in the midst of the "a".
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(30), *range(100, 130)]], ["a"] * 30 + ["b"] * 30
+    >>> y[12] = "b"
+    >>> found = isel.find_label_errors(X, y)
+    >>> found["flagged"].nonzero()[0].tolist(), str(found["suggested"][12])
+    ([12], 'a')
     """
     check_settings(learn_distance, unlabelled)
     distance = metric, scale, categorical_features, feature_weights

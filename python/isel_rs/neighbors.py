@@ -1,9 +1,4 @@
-"""The core's neighbour search and distances, on any table.
-
-The options `metric`, `scale`, `categorical_features`, `feature_weights`, `search`, `recall`,
-`n_jobs` and `progress` are those of `Selector`, but no weights are learned here: pass a selector's
-`feature_weights_`. The distance is fitted to X, and ties go to the earlier row of X.
-"""
+"""The core's neighbour search and distances, on any table."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,6 +9,7 @@ from numpy.typing import NDArray
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, neighbor_count, to_json
 from isel_rs._execution import Progress, reporting
+from isel_rs._help import plain_signature
 from isel_rs._options import Options, Search
 from isel_rs._reading import read_features, require_dense
 from isel_rs._tables import read_queries
@@ -55,6 +51,7 @@ class _Call:
         return result
 
 
+@plain_signature
 def kneighbors(
     X: Any,
     n_neighbors: int,
@@ -72,8 +69,40 @@ def kneighbors(
 ) -> Neighbors:
     """The rows of X nearest to each query, nearest first, as `(distances, indices)`.
 
-    Without queries, each row's nearest other rows. If X has fewer than `n_neighbors` to offer,
-    all are returned. Only HVDM needs the labels `y`. To ask more than once, keep a `NeighborIndex`.
+    Ties go to the earlier row of X.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows to search.
+    n_neighbors : int
+        If X has fewer to offer, all are returned.
+    queries : array, data frame or sparse matrix, optional
+        Without queries, each row's nearest other rows are found.
+    y : array, optional
+        The labels of X, which only HVDM needs.
+
+    Returns
+    -------
+    distances, indices : ndarray of shape (queries, neighbours)
+        The indices are positions in X.
+
+    Other Parameters
+    ----------------
+    metric, scale, categorical_features, feature_weights, search, recall, n_jobs, progress
+        As for `Selector`, but no weights are learned here: pass a selector's `feature_weights_`.
+        The distance is fitted to X.
+
+    See Also
+    --------
+    NeighborIndex : Builds the index once, for many queries.
+
+    Examples
+    --------
+    >>> import isel_rs as isel
+    >>> distances, indices = isel.kneighbors([[0], [1], [3]], 2, queries=[[2.5]])
+    >>> distances.tolist(), indices.tolist()
+    ([[0.5, 1.5]], [[2, 1]])
     """
     distance = metric, scale, categorical_features, feature_weights
     options = Options(*distance, n_jobs, progress, search=search, recall=recall)
@@ -83,6 +112,7 @@ def kneighbors(
     return distances, indices.view(np.intp)
 
 
+@plain_signature
 def nearest_enemy(
     X: Any,
     y: Any,
@@ -96,7 +126,35 @@ def nearest_enemy(
     n_jobs: int | None = -1,
     progress: Progress = "auto",
 ) -> Neighbors:
-    """Each row's nearest row of another class, as `(distances, indices)`, one entry a row."""
+    """Each row's nearest row of another class, as `(distances, indices)`, one entry a row.
+
+    Ties go to the earlier row of X.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows.
+    y : array or column
+        Each row's class.
+
+    Returns
+    -------
+    distances, indices : ndarray of shape (rows,)
+        The indices are positions in X.
+
+    Other Parameters
+    ----------------
+    metric, scale, categorical_features, feature_weights, search, recall, n_jobs, progress
+        As for `Selector`, but no weights are learned here: pass a selector's `feature_weights_`.
+        The distance is fitted to X.
+
+    Examples
+    --------
+    >>> import isel_rs as isel
+    >>> distances, indices = isel.nearest_enemy([[0], [1], [3]], ["a", "a", "b"])
+    >>> distances.tolist(), indices.tolist()
+    ([3.0, 2.0, 2.0], [2, 2, 1])
+    """
     if y is None:
         raise ValueError("nearest_enemy needs the labels y.")
     distance = metric, scale, categorical_features, feature_weights
@@ -106,6 +164,7 @@ def nearest_enemy(
     return found[0][:, 0], found[1][:, 0].view(np.intp)
 
 
+@plain_signature
 def pairwise_distances(
     X: Any,
     Y: Any = None,
@@ -120,8 +179,33 @@ def pairwise_distances(
 ) -> NDArray[np.float64]:
     """The distance from each row of X to each row of Y, or of X itself.
 
-    A row with a missing value is at a distance above 0 even from itself. Only HVDM needs the
-    labels `y` of X.
+    A row with a missing value is at a distance above 0 even from itself.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows.
+    Y : array, data frame or sparse matrix, optional
+        Other rows, with the same columns.
+    y : array, optional
+        The labels of X, which only HVDM needs.
+
+    Returns
+    -------
+    ndarray of shape (rows of X, rows of Y)
+        The distances.
+
+    Other Parameters
+    ----------------
+    metric, scale, categorical_features, feature_weights, n_jobs, progress
+        As for `Selector`, but no weights are learned here: pass a selector's `feature_weights_`.
+        The distance is fitted to X.
+
+    Examples
+    --------
+    >>> import isel_rs as isel
+    >>> isel.pairwise_distances([[0, 0], [3, 4]]).tolist()
+    [[0.0, 5.0], [5.0, 0.0]]
     """
     options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
     call = _Call(X, y, Y, "Y", options)

@@ -9,7 +9,7 @@ import pytest
 import isel_rs
 
 LAYERS = {
-    "basics": "_core _lazy _stored _messages _text _blocks _html _execution _catalogue",
+    "basics": "_core _lazy _stored _help _messages _text _blocks _html _execution _catalogue",
     "containers": "_tables",
     "files": "io",
     "data set": "_options _reading _dataset _bridge _scale_check _training _search _prototypes "
@@ -108,11 +108,15 @@ def test_no_module_imports_from_a_higher_layer():
 def test_the_reference_shares_no_selection_code():
     """One module reads the caller's containers and selector for it, and nothing imports it.
 
-    The methods' descriptors give it the names and defaults of the options.
+    The methods' descriptors give it the names and defaults of the options, and `_help` shortens
+    the signatures of its public functions.
     """
     crossing = {
         (a, b) for a, b in EDGES if (part_of(a) == "reference") != (part_of(b) == "reference")
     }
     entry = "isel_rs.reference.estimators"
     descriptors = {(each, "isel_rs._catalogue") for each in (entry, "isel_rs.reference.catalogue")}
-    assert crossing == {(entry, "isel_rs._tables"), (entry, "isel_rs.methods"), *descriptors}
+    public = ("estimators", "catalogue", "duplicates", "label_errors")
+    helps = {(f"isel_rs.reference.{each}", "isel_rs._help") for each in public}
+    readers = {(entry, "isel_rs._tables"), (entry, "isel_rs.methods")}
+    assert crossing == readers | descriptors | helps

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from isel_rs._dataset import Dataset
 from isel_rs._estimator import Estimator
 from isel_rs._groups import uses_groups
+from isel_rs._help import plain_signature
 from isel_rs._inference import with_inferred_labels
 from isel_rs._messages import warn
-from isel_rs._options import Options, is_word
+from isel_rs._options import Options, Search, Unlabelled, is_word
 from isel_rs._prototypes import Prototypes, voting
 from isel_rs._reading import read_features
 from isel_rs._selector import Selector
@@ -32,6 +33,7 @@ _DEFAULTS = Options()
 _SHARED = ("unlabelled", "search", "recall")
 
 
+@plain_signature
 class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Select rows, then classify by the nearest of them, in the selector's own distance.
 
@@ -48,8 +50,9 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         What becomes of rows with a missing label; None leaves it to the selector. Under "infer"
         they may vote, for the class of the rows around them, unless that is unsure.
     search : {"exact", "approximate"} or None, default=None
+        As for `Selector`, in both selection and prediction. None leaves it to the selector.
     recall : float or None, default=None
-        As for `Selector`, in both selection and prediction. None leaves each to the selector.
+        Likewise.
 
     Attributes
     ----------
@@ -68,8 +71,23 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     sample_labels_ : ndarray
         Under `unlabelled="infer"`, the label of each row kept, be it the caller's or inferred.
     n_features_in_ : int
+        The number of columns.
     feature_names_in_ : ndarray
         Only if every column has a name that is text.
+
+    See Also
+    --------
+    SelectThenFit : Trains any other model on the rows kept.
+
+    Examples
+    --------
+    MSS keeps the two rows at the border, 11 and 20, so the classes meet at 15.5.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[0], [1], [3], [6], [11], [20], [26], [33]], list("aaaaabbb")
+    >>> model = isel.PrototypeClassifier(isel.MSS()).fit(X, y)
+    >>> model.sample_indices_.tolist(), model.predict([[15], [16]]).tolist()
+    ([4, 5], ['a', 'b'])
     """
 
     __module__ = "isel_rs.classifiers"  # a pickle names it, so every release must have it
@@ -80,8 +98,8 @@ class PrototypeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         n_neighbors: int = 1,
         *,
         weights: Literal["uniform", "distance"] = "uniform",
-        unlabelled: Literal["error", "keep", "drop", "infer"] | None = None,
-        search: Literal["exact", "approximate"] | None = None,
+        unlabelled: Unlabelled | None = None,
+        search: Search | None = None,
         recall: float | None = None,
     ) -> None:
         self.selector = selector

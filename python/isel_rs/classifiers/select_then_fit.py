@@ -23,6 +23,7 @@ from isel_rs._handover import (
     refuse_other_matrix,
     target_of,
 )
+from isel_rs._help import plain_signature
 from isel_rs._messages import listing
 from isel_rs._options import Options, is_word
 from isel_rs._reading import warn_of_identifiers
@@ -64,6 +65,7 @@ class _NamingSampleWeight:
         return MethodType(self._weighted if is_weighted else self._plain, model)
 
 
+@plain_signature
 class SelectThenFit(ClassifierMixin, MetaEstimatorMixin, Estimator):  # type: ignore[misc]
     """Train any classifier or regressor on the selected rows, in a plain scikit-learn pipeline.
 
@@ -82,14 +84,35 @@ class SelectThenFit(ClassifierMixin, MetaEstimatorMixin, Estimator):  # type: ig
 
     Attributes
     ----------
-    selector_, estimator_
-        The fitted copies.
+    selector_ : Selector
+        The fitted copy of `selector`.
+    estimator_ : classifier or regressor
+        The fitted copy of `estimator`.
     sample_indices_ : ndarray
         The positions of the rows that `estimator_` was trained on, ascending.
     sample_weight_ : ndarray or None
         The weights of those rows, if the subset is a weighted one.
     classes_ : ndarray
         The classes of `estimator_`, if it has any.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray
+        Only if every column has a name that is text.
+
+    See Also
+    --------
+    PrototypeClassifier : Votes in the selector's own distance.
+
+    Examples
+    --------
+    A tenth of the points on the line y = x / 2 is enough to find it.
+
+    >>> import isel_rs as isel
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = [[x] for x in range(200)], [x / 2 for x in range(200)]
+    >>> model = isel.SelectThenFit(isel.CoresetSelector(size=0.1), LinearRegression()).fit(X, y)
+    >>> len(model.sample_indices_), model.predict([[1000]]).round(6).tolist()
+    (20, [500.0])
     """
 
     __module__ = "isel_rs.classifiers"  # a pickle names it, so every release must have it

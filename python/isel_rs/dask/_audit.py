@@ -7,6 +7,7 @@ from typing import Any
 from isel_rs import duplicates, label_errors
 from isel_rs._bridge import to_json
 from isel_rs._execution import draw_seed, reporting
+from isel_rs._help import plain_signature
 from isel_rs._options import Options
 from isel_rs._tables import read_labels
 from isel_rs._tables.free_text import text_use
@@ -17,6 +18,7 @@ from isel_rs.dask._source import check_metric, checked_source, core_rows
 from isel_rs.dask._training import ClusterTraining, read_dataset
 
 
+@plain_signature
 def find_label_errors(
     X: Any,
     y: Any,
@@ -29,14 +31,32 @@ def find_label_errors(
 ) -> Any:
     """`isel.find_label_errors` on a Dask cluster, with the same options.
 
-    X, y, `client` and `block_rows` are those of `fit_resample`. Up to 50,000 distinct rows the
-    result is one machine's. Beyond that it differs a little, but never with the partitions or the
-    workers.
+    Up to 50,000 distinct rows the result is one machine's. Beyond that it differs a little, but
+    never with the partitions or the workers.
+
+    Parameters
+    ----------
+    X, y, client, block_rows
+        As for `fit_resample`.
+    learn_distance, random_state, **options
+        As for `isel.find_label_errors`.
 
     Returns
     -------
     table
         In memory: a pandas frame with X's index, or for an array a NumPy record array.
+
+    Examples
+    --------
+    With a `distributed.Client` running. The row at 12 is labelled "b", in the midst of the "a".
+
+    >>> import dask.array as da
+    >>> import isel_rs.dask
+    >>> X, y = [[x] for x in [*range(30), *range(100, 130)]], ["a"] * 30 + ["b"] * 30
+    >>> y[12] = "b"
+    >>> found = isel_rs.dask.find_label_errors(da.from_array(X, 30), y)
+    >>> found["flagged"].nonzero()[0].tolist()
+    [12]
     """
     checked = _options_of(label_errors.find_label_errors, options)
     label_errors.check_settings(learn_distance, checked.unlabelled)
@@ -52,6 +72,7 @@ def find_label_errors(
         return label_errors.verdict_table(partitions.outline(), labels, found)
 
 
+@plain_signature
 def find_duplicates(
     X: Any,
     y: Any = None,
@@ -65,13 +86,27 @@ def find_duplicates(
 ) -> Any:
     """`isel.find_duplicates` on a Dask cluster, with the same options and the same result.
 
-    X, y, `client` and `block_rows` are those of `fit_resample`, and `against` is a Dask collection
-    too.
+    Parameters
+    ----------
+    X, y, client, block_rows
+        As for `fit_resample`.
+    against, threshold, against_y, **options
+        As for `isel.find_duplicates`, but `against` is a Dask collection too.
 
     Returns
     -------
     table
         In memory: a pandas frame with X's index, or for an array a NumPy record array.
+
+    Examples
+    --------
+    With a `distributed.Client` running. Row 2 repeats row 0, which is in another partition.
+
+    >>> import dask.array as da
+    >>> import isel_rs.dask
+    >>> X = da.from_array([[0], [1], [0], [5]], 2)
+    >>> isel_rs.dask.find_duplicates(X)["duplicate_of"].tolist()
+    [-1, -1, 0, -1]
     """
     duplicates.check_targets(y, against, against_y)
     checked = _options_of(duplicates.find_duplicates, options)

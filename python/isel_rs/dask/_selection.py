@@ -1,6 +1,5 @@
 """The public functions: selecting on a cluster, and taking rows from a collection."""
 
-import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from isel_rs import _core
 from isel_rs._catalogue import CATALOGUE
+from isel_rs._help import plain_signature
 from isel_rs._options import Options, is_word
 from isel_rs._selector import Selector
 from isel_rs.dask._cluster import opened
@@ -23,8 +23,25 @@ METHODS = tuple(name for name, entry in CATALOGUE.items() if not entry.needs.loc
 """The methods that run on a cluster, at least with their default settings."""
 
 
+@plain_signature
 def check_selector(selector: Selector) -> None:
-    """Raise a ValueError unless the selector can run on a cluster."""
+    """Raise a ValueError unless the selector can run on a cluster.
+
+    Parameters
+    ----------
+    selector : Selector
+        Its method and its settings are checked. No cluster is needed.
+
+    Examples
+    --------
+    >>> import isel_rs as isel
+    >>> import isel_rs.dask
+    >>> isel_rs.dask.check_selector(isel.ENN())
+    >>> isel_rs.dask.check_selector(isel.GGA())
+    Traceback (most recent call last):
+        ...
+    ValueError: GGA cannot run on a cluster. These can: ...
+    """
     name = getattr(selector, "_name", type(selector).__name__)
     if name not in CATALOGUE or selector._needs().local_rows:
         raise ValueError(
@@ -85,6 +102,7 @@ def running(
         yield Run(selector, partitions, training, selection)
 
 
+@plain_signature
 def fit_resample(
     selector: Selector | str,
     X: Any,
@@ -120,48 +138,172 @@ def fit_resample(
     -------
     X, y : Dask collections
         The rows kept, untouched and in their order, with X and y partitioned alike.
+
+    Examples
+    --------
+    With a `distributed.Client` running. ENN removes the "b" at 3.
+
+    >>> import dask.array as da
+    >>> import isel_rs.dask
+    >>> X, y = da.from_array([[0], [1], [3], [6], [10], [20], [26], [33]], 4), list("aabaabbb")
+    >>> X_kept, y_kept = isel_rs.dask.fit_resample("enn", X, y)
+    >>> X_kept.compute().tolist()
+    [[0], [1], [6], [10], [20], [26], [33]]
     """
     with running(selector, X, y, client, block_rows, sample_weight=sample_weight, keep=keep) as run:
         return run.resampled()
 
 
-def fit(selector: Selector | str, X: Any, y: Any = None, **options: Any) -> Selector:
-    """As `fit_resample`, with its keywords, but return the fitted selector and take no rows."""
-    with running(selector, X, y, **_keywords(**options)) as run:
+@plain_signature
+def fit(
+    selector: Selector | str,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    keep: Any = None,
+    client: Any = None,
+    block_rows: int | None = None,
+) -> Selector:
+    """As `fit_resample`, but return the fitted selector and take no rows.
+
+    Parameters
+    ----------
+    selector, X, y, sample_weight, keep, client, block_rows
+        As for `fit_resample`.
+
+    Returns
+    -------
+    Selector
+        The selector itself, with `sample_indices_` and its other fitted attributes.
+
+    Examples
+    --------
+    With a `distributed.Client` running. ENN removes the "b" at 3, which is row 2.
+
+    >>> import dask.array as da
+    >>> import isel_rs.dask
+    >>> X, y = da.from_array([[0], [1], [3], [6], [10], [20], [26], [33]], 4), list("aabaabbb")
+    >>> isel_rs.dask.fit("enn", X, y).sample_indices_.tolist()
+    [0, 1, 3, 4, 5, 6, 7]
+    """
+    with running(selector, X, y, client, block_rows, sample_weight=sample_weight, keep=keep) as run:
         return run.selector
 
 
+@plain_signature
 def fit_resample_weighted(
-    selector: Selector | str, X: Any, y: Any = None, **options: Any
+    selector: Selector | str,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    keep: Any = None,
+    client: Any = None,
+    block_rows: int | None = None,
 ) -> tuple[Any, Any, NDArray[np.float64]]:
-    """`selector.fit_resample_weighted` on a cluster, with the keywords of `fit_resample`.
+    """`selector.fit_resample_weighted` on a cluster.
 
-    X and y come back as Dask collections, and their rows' weights as a NumPy array.
+    Parameters
+    ----------
+    selector, X, y, sample_weight, keep, client, block_rows
+        As for `fit_resample`.
+
+    Returns
+    -------
+    X, y : Dask collections
+        The rows kept.
+    weights : ndarray
+        Their weights, in memory.
+
+    Examples
+    --------
+    With a `distributed.Client` running. The weights of a tenth of the rows add up to the whole
+    table.
+
+    >>> import dask.array as da
+    >>> import isel_rs as isel
+    >>> import isel_rs.dask
+    >>> X = da.arange(200, chunks=100)[:, None]
+    >>> selector = isel.CoresetSelector(size=0.1)
+    >>> X_kept, y_kept, weights = isel_rs.dask.fit_resample_weighted(selector, X, X[:, 0] / 3)
+    >>> len(weights), round(weights.sum())
+    (20, 200)
     """
-    with running(selector, X, y, weighted=True, **_keywords(**options)) as run:
-        given = options.get("sample_weight")
-        return *run.resampled(), run.selector._subset_weights(run.training, run.selection, given)
+    by_row = {"sample_weight": sample_weight, "keep": keep}
+    with running(selector, X, y, client, block_rows, weighted=True, **by_row) as run:
+        weights = run.selector._subset_weights(run.training, run.selection, sample_weight)
+        return *run.resampled(), weights
 
 
-def explain(selector: Selector | str, X: Any, y: Any = None, **options: Any) -> Any:
-    """`selector.explain` on a cluster, with the keywords of `fit_resample`.
+@plain_signature
+def explain(
+    selector: Selector | str,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    keep: Any = None,
+    client: Any = None,
+    block_rows: int | None = None,
+) -> Any:
+    """`selector.explain` on a cluster.
 
-    The table is in memory: a pandas frame with X's index, or for an array a NumPy record array.
+    Parameters
+    ----------
+    selector, X, y, sample_weight, keep, client, block_rows
+        As for `fit_resample`.
+
+    Returns
+    -------
+    table
+        In memory: a pandas frame with X's index, or for an array a NumPy record array.
+
+    Examples
+    --------
+    With a `distributed.Client` running. ENN removes the "b" at 3, which is row 2.
+
+    >>> import dask.array as da
+    >>> import isel_rs.dask
+    >>> X, y = da.from_array([[0], [1], [3], [6], [10], [20], [26], [33]], 4), list("aabaabbb")
+    >>> table = isel_rs.dask.explain("enn", X, y)
+    >>> bool(table["kept"][2]), str(table["reason"][2])
+    (False, 'noise')
     """
-    with running(selector, X, y, explains=True, **_keywords(**options)) as run:
+    by_row = {"sample_weight": sample_weight, "keep": keep}
+    with running(selector, X, y, client, block_rows, explains=True, **by_row) as run:
         return run.selector._explanation(run.partitions.outline(), run.training, run.selection)
 
 
-def _keywords(**options: Any) -> dict[str, Any]:
-    """Raise a TypeError for a keyword that `fit_resample` lacks."""
-    inspect.signature(fit_resample).bind_partial(**options)
-    return options
-
-
+@plain_signature
 def take_rows(collection: Any, rows: ArrayLike, *, client: Any = None) -> Any:
     """The rows of a Dask array or data frame at ascending positions, such as `sample_indices_`.
 
     Use it for columns that were left out of X. Pass the very frame that X was taken from.
+
+    Parameters
+    ----------
+    collection : Dask array or data frame
+        The table to take rows from.
+    rows : array of int
+        Their positions, ascending.
+    client : distributed.Client, default=the current one
+        The cluster.
+
+    Returns
+    -------
+    Dask array or data frame
+        Those rows, untouched.
+
+    Examples
+    --------
+    With a `distributed.Client` running.
+
+    >>> import dask.array as da
+    >>> import isel_rs.dask
+    >>> X = da.from_array([[10], [11], [12], [13]], 2)
+    >>> isel_rs.dask.take_rows(X, [0, 3]).compute().tolist()
+    [[10], [13]]
     """
     check_collection(collection)
     positions = np.asarray(rows)

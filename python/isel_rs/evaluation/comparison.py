@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isel_rs._blocks import Block, Code, Grid, as_text
+from isel_rs._help import plain_signature
 from isel_rs._messages import listing, require
 from isel_rs.evaluation.comparison_scores import ComparisonScores
 from isel_rs.evaluation.learning_curve import RANDOM
@@ -32,9 +33,34 @@ _MOST_LOSSES_SHOWN = 3
 _IMBALANCE = 4
 
 
+@plain_signature
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(ComparisonScores):
-    """Print it for the tables and the verdict. `result["ENN"]` is one row's `Scores`."""
+    """The result of `compare`.
+
+    Print it for the tables and the verdict. `result["ENN"]` is one row's `Scores`.
+
+    Attributes
+    ----------
+    scores : dict
+        The `Scores` of every row of the table by name, in its order.
+    failures : dict
+        The error of each row that is missing.
+    scoring : str
+        The measure that decides the frontier, the best method and the verdict.
+
+    Examples
+    --------
+    Both methods classify two distant classes without error, and MCNN keeps fewer rows.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> result = isel.compare(X, y, ["enn", "mcnn"], cv=5)
+    >>> result.methods, result.best
+    (['ENN', 'MCNN'], 'MCNN')
+    >>> print(result.call())
+    X_kept, y_kept = isel.MCNN().fit_resample(X, y)
+    """
 
     _instruction: Callable[[Any, bool], str] | None = None
     """Gives the command that runs a selector, weighted or not. By default, `call` gives Python."""
@@ -52,6 +78,7 @@ class Comparison(ComparisonScores):
 
     @property
     def verdict(self) -> str:
+        """What the scores show, in a few sentences."""
         return " ".join(self._findings())
 
     def _findings(self) -> list[str]:

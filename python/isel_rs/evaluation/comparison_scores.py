@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from isel_rs._help import plain_signature
 from isel_rs._messages import listing, suggestion
 from isel_rs.evaluation.learning_curve import Curves, has_size, learning_curves
 from isel_rs.evaluation.lineup import changed_options
@@ -25,15 +26,14 @@ from isel_rs.methods.search import RandomSelector
 _ALPHA = 0.05
 
 
+@plain_signature
 @dataclass(frozen=True, eq=False, repr=False)
 class ComparisonScores:
     """The figures of a `Comparison`, which adds the text and the pictures."""
 
     _problem: Problem
     scores: dict[str, Scores]
-    """Every row of the table by name, in its order."""
     failures: dict[str, str]
-    """The error of each row that is missing."""
     scoring: str
 
     def __getitem__(self, name: str) -> Scores:
@@ -102,10 +102,12 @@ class ComparisonScores:
 
     @property
     def beats_no_selection(self) -> list[str]:
+        """The methods that score clearly higher than all rows do."""
         return self._winners(dict.fromkeys(self.methods, NO_SELECTION))
 
     @property
     def beats_random(self) -> list[str]:
+        """The methods that score clearly higher than a random subset of their size."""
         return self._winners({name: random_name(name) for name in self.methods})
 
     def _winners(self, rivals: dict[str, str]) -> list[str]:

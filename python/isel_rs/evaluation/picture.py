@@ -1,6 +1,7 @@
 """The picture of kept and removed rows. Needs the `plot` extra."""
 
 # ruff: noqa: E402
+from isel_rs._help import plain_signature
 from isel_rs._messages import require
 
 require("matplotlib", "plot")  # users import this module by name
@@ -29,10 +30,34 @@ _MOST_POINTS = 3000
 _MOST_IN_LEGEND = 20
 
 
+@plain_signature
 def plot_selection(selector: Selector | str, X: Any, y: Any = None, ax: Axes | None = None) -> Axes:
     """Fit a copy of the selector, and draw the rows that it keeps and those that it removes.
 
     Two numeric columns are drawn as they are, and any other table by its principal components.
+
+    Parameters
+    ----------
+    selector : Selector or str
+        A selector or its name.
+    X, y
+        As for its `fit`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The picture.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from isel_rs.evaluation.picture import plot_selection
+    >>> X, y = [[0], [1], [3], [6], [10], [20], [26], [33]], list("aabaabbb")
+    >>> ax = plot_selection("enn", X, y, Figure().add_subplot())
+    >>> ax.get_title(loc="left")
+    'ENN keeps 7 of 8 rows'
     """
     fitted = clone(as_selector(selector)).fit(X, y)
     options = replace(

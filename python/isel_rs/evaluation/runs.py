@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from isel_rs._execution import Report, reporting
+from isel_rs._help import plain_signature
 from isel_rs._messages import warn
 from isel_rs.evaluation.comparison import Comparison
 from isel_rs.evaluation.cross_validation import cross_validate
@@ -21,6 +22,7 @@ from isel_rs.evaluation.studies import Study
 from isel_rs.io import load
 
 
+@plain_signature
 def compare(
     X: Any,
     y: Any,
@@ -77,6 +79,29 @@ def compare(
     **options
         Options that every selector takes, such as `scale`, `metric`, `random_state` or `n_jobs`.
         A distance option that is set on one selector holds for all of them.
+
+    Returns
+    -------
+    Comparison
+        Print it for the tables and the verdict.
+
+    See Also
+    --------
+    study : The same on many data sets.
+
+    References
+    ----------
+    The verdict rests on the corrected t-test of Nadeau and Bengio (2003).
+
+    Examples
+    --------
+    Of the 16 training rows of each fold, MCNN keeps one of each class, and loses no accuracy.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> result = isel.compare(X, y, ["enn", "mcnn"], cv=5)
+    >>> result.best, result["MCNN"].mean("accuracy"), result["MCNN"].mean("reduction")
+    ('MCNN', 1.0, 0.875)
     """
     lineup, protocol = plan(
         [y],
@@ -112,6 +137,7 @@ def compare(
     return Comparison(problem, scores, failures, protocol.scoring.name)
 
 
+@plain_signature
 def study(
     datasets: Mapping[str, Any] | Iterable[Any],
     methods: Methods = None,
@@ -140,8 +166,36 @@ def study(
     store : path of a folder, optional
         Each fold of each method is saved there as it ends. A later call reuses what has the same
         data, folds, settings and release of isel_rs, and runs the rest.
-    methods, cv, target, estimator, scoring, weighted, **options
-        These and the rest are as for `compare`. The data sets hold all classes or all values.
+    methods, cv, target
+        As for `compare`. The data sets hold all classes or all values.
+    estimator, classifier, scoring, weighted, n_neighbors, label_noise, share_work, **options
+        As for `compare`.
+
+    Returns
+    -------
+    Study
+        Print it for the means and the tests.
+
+    See Also
+    --------
+    compare : One data set, with a verdict.
+
+    References
+    ----------
+    Demšar (2006), "Statistical comparisons of classifiers over multiple data sets".
+
+    Examples
+    --------
+    On each set, MCNN keeps 2 of the 16 training rows, and loses no accuracy.
+
+    >>> import isel_rs as isel
+    >>> datasets = {
+    ...     f"gap {gap}": ([[x] for x in [*range(10), *range(gap, gap + 10)]], [0] * 10 + [1] * 10)
+    ...     for gap in (30, 60, 90)
+    ... }
+    >>> result = isel.study(datasets, ["enn", "mcnn"], cv=5)
+    >>> result.mean("MCNN", "accuracy"), result.mean("MCNN", "reduction")
+    (1.0, 0.875)
     """
     sources = _sources(datasets)
     lineup, protocol = plan(

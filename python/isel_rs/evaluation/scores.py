@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isel_rs._help import plain_signature
 from isel_rs._messages import listing, suggestion
 
 Floats = NDArray[np.float64]
@@ -64,11 +65,43 @@ def tally(actual: NDArray[Any], predicted: NDArray[Any], n_classes: int) -> list
     return [np.bincount(codes, minlength=n_classes).tolist() for codes in counted]
 
 
+@plain_signature
 @dataclass(frozen=True, eq=False)
 class Scores:
     """One method on one data set. Each array has a value for each fold.
 
     If y holds values, the measures of classes are NaN, and the arrays by class are empty.
+
+    Attributes
+    ----------
+    accuracy, balanced_accuracy, kappa : ndarray
+        How well the model predicts the test rows.
+    reduction : ndarray
+        The fraction of the training rows that was removed.
+    seconds, cpu_seconds : ndarray
+        The time of the selection.
+    training_seconds : ndarray
+        The time of fitting the model.
+    scored : dict
+        The scorers' measures by name; NaN where a test fold lacks the rows that one needs.
+    n_kept : ndarray
+        The number of training rows kept.
+    recall : ndarray
+        Folds by classes; NaN where a class has no test row.
+    test_to_train : float
+        The number of test rows for each training row.
+    n_tested, n_correct : ndarray
+        Each class's test rows over all the folds, and those of them that were predicted correctly.
+
+    Examples
+    --------
+    In each of five folds, MCNN keeps one row of each class.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> scores = isel.compare(X, y, "mcnn", cv=5)["MCNN"]
+    >>> scores.n_kept.tolist(), scores.mean("accuracy")
+    ([2.0, 2.0, 2.0, 2.0, 2.0], 1.0)
     """
 
     accuracy: Floats
@@ -77,21 +110,18 @@ class Scores:
     reduction: Floats
     seconds: Floats
     cpu_seconds: Floats
-    """These two time the selection."""
     training_seconds: Floats
     scored: dict[str, Floats]
-    """The scorers' measures by name; NaN where a test fold lacks the rows that one needs."""
     n_kept: Floats
     recall: Floats
-    """Folds by classes; NaN where a class has no test row."""
     test_to_train: float
-    """The number of test rows for each training row."""
     n_tested: Floats
     n_correct: Floats
-    """These two count each class's test rows, over all the folds."""
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Scores":
+        """The measures that follow from one trial for each fold."""
+
         def gather(name: str) -> Floats:
             return np.array([getattr(trial, name) for trial in trials], float)
 
@@ -143,6 +173,7 @@ class Scores:
         return ours[is_known], theirs[is_known]
 
     def mean(self, measure: str | None = None) -> float:
+        """The mean over the folds."""
         return summary(self.folds(measure))[0]
 
     def std(self, measure: str | None = None) -> float:

@@ -11,15 +11,36 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
+from isel_rs._help import plain_signature
 from isel_rs._messages import listing
 
 # Scores that are equal as fractions must tie, whatever rounding their sums met.
 _DIGITS = 12
 
 
+@plain_signature
 @dataclass(frozen=True)
 class Difference:
-    """The mean of a − b, the test's statistic and its two-sided p-value."""
+    """A paired test of a against b, from `Study.t_tests` or `Study.wilcoxon`.
+
+    Attributes
+    ----------
+    mean : float
+        The mean of a − b.
+    statistic : float
+        The test's statistic, which is positive if a is higher.
+    p_value : float
+        Two-sided.
+
+    Examples
+    --------
+    Six wins of six have the p-value 2 / 2⁶.
+
+    >>> from isel_rs.evaluation.statistics import wilcoxon
+    >>> difference = wilcoxon([1, 2, 3, 4, 5, 6], [0, 0, 0, 0, 0, 0])
+    >>> difference.mean, difference.p_value, difference.sign()
+    (3.5, 0.03125, 1)
+    """
 
     mean: float
     statistic: float
@@ -30,17 +51,41 @@ class Difference:
         return int(np.sign(self.statistic)) if self.p_value < alpha else 0
 
 
+@plain_signature
 @dataclass(frozen=True)
 class Ranking:
-    """Friedman's test, and Holm's procedure against one control."""
+    """Friedman's test, and Holm's procedure against one control, from `Study.friedman`.
+
+    Attributes
+    ----------
+    mean_ranks : dict
+        Best first; the best method on a data set has rank 1.
+    statistic, p_value : float
+        Those of Friedman's test.
+    control : str
+        The method that the others are tested against.
+    adjusted_p_values : dict
+        For each other method, that its mean rank equals the control's.
+
+    References
+    ----------
+    Demšar (2006), "Statistical comparisons of classifiers over multiple data sets".
+
+    Examples
+    --------
+    "a" wins on three data sets of four, which could well be chance.
+
+    >>> from isel_rs.evaluation.statistics import friedman
+    >>> ranking = friedman({"a": [0.9, 0.8, 0.7, 0.5], "b": [0.8, 0.7, 0.6, 0.6]})
+    >>> ranking.mean_ranks, ranking.different()
+    ({'a': 1.25, 'b': 1.75}, [])
+    """
 
     mean_ranks: dict[str, float]
-    """Best first; the best method on a data set has rank 1."""
     statistic: float
     p_value: float
     control: str
     adjusted_p_values: dict[str, float]
-    """For each other method, that its mean rank equals the control's."""
 
     def different(self, alpha: float = 0.05) -> list[str]:
         """The methods that differ from the control; none unless Friedman's test rejects."""

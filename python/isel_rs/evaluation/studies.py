@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from isel_rs._blocks import Block, Grid, as_text
+from isel_rs._help import plain_signature
 from isel_rs._messages import require
 from isel_rs.evaluation import statistics
 from isel_rs.evaluation.rendering import layout
@@ -24,9 +25,45 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@plain_signature
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(StudyScores):
-    """Print it for the means and the tests. `scores[dataset][method]` has every fold."""
+    """The result of `study`. Print it for the means and the tests.
+
+    Attributes
+    ----------
+    methods : list of str
+        Their names, with "no selection" first.
+    scores : dict
+        `scores[dataset][method]` is the `Scores` of every fold.
+    failures : dict
+        The error of each (data set, method) that has no scores.
+    settings : dict
+        The folds, the distance and the model on each data set, in words.
+    scoring : str
+        The measure of the tests and the ranks, wherever no other is named.
+    constant : str
+        The name of the rule that needs no features.
+
+    References
+    ----------
+    Demšar (2006), "Statistical comparisons of classifiers over multiple data sets".
+
+    Examples
+    --------
+    MCNN keeps 2 of 16 rows on every set, and ENN keeps all.
+
+    >>> import isel_rs as isel
+    >>> datasets = {
+    ...     f"gap {gap}": ([[x] for x in [*range(10), *range(gap, gap + 10)]], [0] * 10 + [1] * 10)
+    ...     for gap in (30, 60, 90)
+    ... }
+    >>> result = isel.study(datasets, ["enn", "mcnn"], cv=5)
+    >>> result.values("MCNN", "reduction").tolist()
+    [0.875, 0.875, 0.875]
+    >>> result.friedman("reduction").mean_ranks
+    {'MCNN': 1.0, 'no selection': 2.5, 'ENN': 2.5}
+    """
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """`records` as a data frame of "pandas", "polars" or "pyarrow"."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from isel_rs._help import plain_signature
 from isel_rs._messages import listing, suggestion
 from isel_rs.evaluation import statistics
 from isel_rs.evaluation.scores import (
@@ -19,21 +20,17 @@ from isel_rs.evaluation.scores import (
 from isel_rs.evaluation.statistics import Difference, Ranking
 
 
+@plain_signature
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyScores:
     """The figures of a `Study`, which adds the text and the pictures."""
 
     methods: list[str]
-    """Their names, with "no selection" first."""
     scores: dict[str, dict[str, Scores]]
     failures: dict[tuple[str, str], str]
-    """The error of each (data set, method) that has no scores."""
     settings: dict[str, str]
-    """The folds, the distance and the model on each data set, in words."""
     scoring: str = "accuracy"
-    """The measure of the tests and the ranks, wherever no other is named."""
     constant: str = LARGEST_CLASS
-    """The name of the rule that needs no features."""
 
     @property
     def datasets(self) -> list[str]:

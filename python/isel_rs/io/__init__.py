@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from isel_rs._help import plain_signature
 from isel_rs._messages import require
 from isel_rs.io.errors import ReadError, ReadWarning
 from isel_rs.io.options import ReadOptions
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["ReadError", "ReadWarning", "load"]
 
 
+@plain_signature
 def load(
     path: str | os.PathLike[str],
     target: str | None = None,
@@ -31,7 +33,7 @@ def load(
     date_format: str | None = None,
     encoding: str | None = None,
 ) -> tuple[Any, pd.Series]:
-    """Read features and labels from a CSV, TSV, Parquet, ARFF, KEEL, LIBSVM or NumPy file.
+    r"""Read features and labels from a CSV, TSV, Parquet, ARFF, KEEL, LIBSVM or NumPy file.
 
     Parameters
     ----------
@@ -65,6 +67,17 @@ def load(
     ------
     ReadError
         If the file is malformed or ambiguous. The message names the line and the remedy.
+
+    Examples
+    --------
+    The delimiter and the decimal mark are found from the file.
+
+    >>> import isel_rs as isel
+    >>> with open("plants.csv", "w") as file:
+    ...     print("height;kind", "1,5;fern", "12,25;oak", sep="\n", file=file)
+    >>> X, y = isel.load("plants.csv", target="kind")
+    >>> X["height"].tolist(), y.tolist()
+    ([1.5, 12.25], ['fern', 'oak'])
     """
     require("isel_rs.io.files", "cli")
     from isel_rs.io.files import open_table

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from isel_rs._selector import DEFAULT, AnyTargetSelector, WeightedResampling, method
+from isel_rs._selector import AnyTargetSelector, WeightedResampling, method
 
 
 @method
@@ -25,19 +25,36 @@ class CoresetSelector(WeightedResampling, AnyTargetSelector):
         A count, a fraction, or a count for each class, where a class that is not named is kept
         whole. It is met exactly, and includes the rows that `keep`, `min_per_class` and
         `sampling_strategy` demand. "auto" is the smallest size at which the selector's own linear
-        model and forest lose next to nothing on held-out rows: `reason_` says what was measured,
-        and `curve_` lists each size tried.
+        model and forest lose next to nothing on held-out rows.
+
+    Attributes
+    ----------
+    reason_ : str
+        Under `size="auto"`, what was measured, in a sentence.
+    curve_ : list of dict
+        Under `size="auto"`, each size that was tried.
+
+    See Also
+    --------
+    SelectThenFit : Trains a model on the subset, with its weights.
+    BudgetSelector : Selects for a nearest-neighbour model.
+
+    References
+    ----------
+    The method is this library's own, and docs/coreset.md describes it.
 
     Examples
     --------
-    >>> from sklearn.datasets import make_regression
-    >>> X, y = make_regression(2000, 5, random_state=0)
-    >>> X_small, y_small, weights = CoresetSelector(size=0.1).fit_resample_weighted(X, y)
+    A tenth of the rows, whose weights add up to the whole table.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in range(200)], [x / 3 for x in range(200)]
+    >>> X_small, y_small, weights = isel.CoresetSelector(size=0.1).fit_resample_weighted(X, y)
     >>> len(y_small), round(weights.sum())
-    (200, 2000)
+    (20, 200)
     """
 
-    size: Literal["auto", "balanced"] | int | float | Mapping[Any, int] = DEFAULT
+    size: Literal["auto", "balanced"] | int | float | Mapping[Any, int] = "auto"
 
 
 @method
@@ -60,13 +77,31 @@ class CoverageSelector(AnyTargetSelector):
         whole. A total includes `keep`, and is shared by the classes' sizes or weights. Rows that
         `min_per_class` or `sampling_strategy` demand beyond it are added.
 
+    Attributes
+    ----------
+    ranking_ : ndarray
+        The positions of the rows kept, best first.
+
+    See Also
+    --------
+    CoresetSelector : Selects for training any model.
+
+    References
+    ----------
+    The lazy greedy search is that of Minoux (1978). docs/coverage.md describes how it runs on
+    samples.
+
     Examples
     --------
+    The median of all rows comes first, and then that of the far group. A row in `keep` serves the
+    near group already.
+
+    >>> import isel_rs as isel
     >>> X = [[0], [1], [2], [3], [20], [21], [23]]
-    >>> CoverageSelector(size=2).fit(X).ranking_.tolist()
+    >>> isel.CoverageSelector(size=2).fit(X).ranking_.tolist()
     [3, 5]
-    >>> CoverageSelector(size=2).fit(X, keep=[0]).ranking_.tolist()
+    >>> isel.CoverageSelector(size=2).fit(X, keep=[0]).ranking_.tolist()
     [0, 5]
     """
 
-    size: int | float | Mapping[Any, int] | Literal["balanced"] = DEFAULT
+    size: int | float | Mapping[Any, int] | Literal["balanced"] = 0.1

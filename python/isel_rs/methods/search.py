@@ -1,20 +1,13 @@
 """Search methods: they try many subsets, or many methods. The random baseline is here too."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, fields
+from dataclasses import fields
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from isel_rs._bridge import to_json
-from isel_rs._selector import (
-    DEFAULT,
-    NOT_REQUESTED,
-    AnyTargetSelector,
-    Selector,
-    WeightedResampling,
-    method,
-)
+from isel_rs._selector import NOT_REQUESTED, AnyTargetSelector, Selector, WeightedResampling, method
 from isel_rs._tables import Labels
 from isel_rs.methods._lookup import as_selector
 
@@ -24,9 +17,6 @@ Objective = Literal["auto", "accuracy", "balanced"]
 @method
 class RMHC(Selector):
     """Random mutation hill climbing: swap a member for another row while accuracy rises.
-
-    Skalak (1994), "Prototype and feature selection by sampling and random mutation hill climbing
-    algorithms", in the swap form of later studies.
 
     The first subset is not stratified. Cost: at most one distance to every row for each evaluation,
     in linear memory.
@@ -39,19 +29,37 @@ class RMHC(Selector):
         The share of the rows to keep.
     n_evaluations : int
         The number of swaps to try.
+
+    Attributes
+    ----------
+    training_accuracy_ : float
+        The leave-one-out accuracy of the subset that the search found, on all rows.
+
+    References
+    ----------
+    Skalak (1994), "Prototype and feature selection by sampling and random mutation hill climbing
+    algorithms", in the swap form of later studies.
+
+    Examples
+    --------
+    A member does not vote for itself, so the fewest rows that classify all are two of each class.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> selector = isel.RMHC(fraction=0.2)
+    >>> X_kept, y_kept = selector.fit_resample(X, y)
+    >>> y_kept, selector.training_accuracy_
+    (['a', 'a', 'b', 'b'], 1.0)
     """
 
-    n_neighbors: int = DEFAULT
-    fraction: float = DEFAULT
-    n_evaluations: int = DEFAULT
+    n_neighbors: int = 1
+    fraction: float = 0.1
+    n_evaluations: int = 10000
 
 
 @method
 class GGA(Selector):
     """Generational genetic algorithm over subsets.
-
-    Kuncheva and Jain (1999), "Nearest neighbor classifier: simultaneous editing and feature
-    selection", in the form of Cano, Herrera and Lozano (2003).
 
     Choices made here: the empty subset is the least fit, the best individual survives unmutated,
     and a generation costs at least one evaluation. Cost: each evaluation classifies every row;
@@ -62,6 +70,7 @@ class GGA(Selector):
     n_neighbors : int
         The number of voters.
     population_size : int
+        The number of subsets in a generation.
     n_evaluations : int
         The budget, checked between generations.
     alpha : float
@@ -72,23 +81,43 @@ class GGA(Selector):
         The chance that a mutation removes each member.
     p_add : float
         The chance that it adds each other row.
+
+    Attributes
+    ----------
+    training_accuracy_ : float
+        The leave-one-out accuracy of the subset that the search found, on all rows.
+    fitness_ : float
+        The fitness of that subset.
+
+    References
+    ----------
+    Kuncheva and Jain (1999), "Nearest neighbor classifier: simultaneous editing and feature
+    selection", in the form of Cano, Herrera and Lozano (2003).
+
+    Examples
+    --------
+    A member does not vote for itself, so the fewest rows that classify all are two of each class.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> selector = isel.GGA(alpha=0.9)
+    >>> X_kept, y_kept = selector.fit_resample(X, y)
+    >>> y_kept, selector.training_accuracy_
+    (['a', 'a', 'b', 'b'], 1.0)
     """
 
-    n_neighbors: int = DEFAULT
-    population_size: int = DEFAULT
-    n_evaluations: int = DEFAULT
-    alpha: float = DEFAULT
-    p_crossover: float = DEFAULT
-    p_remove: float = DEFAULT
-    p_add: float = DEFAULT
+    n_neighbors: int = 1
+    population_size: int = 51
+    n_evaluations: int = 10000
+    alpha: float = 0.5
+    p_crossover: float = 0.6
+    p_remove: float = 0.01
+    p_add: float = 0.001
 
 
 @method
 class CHC(Selector):
     """A genetic algorithm that mates only unlike parents, and restarts when it stalls.
-
-    Eshelman (1991), "The CHC adaptive search algorithm", as applied by Cano, Herrera and
-    Lozano (2003).
 
     Choices made here: the empty subset is the least fit, and KEEL's two biases toward small subsets
     are the default. Cost: each evaluation classifies every row; memory is rows × population.
@@ -98,6 +127,7 @@ class CHC(Selector):
     n_neighbors : int
         The number of voters.
     population_size : int
+        The number of subsets in a generation.
     n_evaluations : int
         The budget, checked between generations.
     alpha : float
@@ -108,22 +138,43 @@ class CHC(Selector):
         The chance that crossover adds a row; Eshelman's is 1.
     p_restart : float
         The chance that a row drawn again at a restart is a member.
+
+    Attributes
+    ----------
+    training_accuracy_ : float
+        The leave-one-out accuracy of the subset that the search found, on all rows.
+    fitness_ : float
+        The fitness of that subset.
+
+    References
+    ----------
+    Eshelman (1991), "The CHC adaptive search algorithm", as applied by Cano, Herrera and Lozano
+    (2003).
+
+    Examples
+    --------
+    A member does not vote for itself, so the fewest rows that classify all are two of each class.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> selector = isel.CHC(alpha=0.9)
+    >>> X_kept, y_kept = selector.fit_resample(X, y)
+    >>> y_kept, selector.training_accuracy_
+    (['a', 'a', 'b', 'b'], 1.0)
     """
 
-    n_neighbors: int = DEFAULT
-    population_size: int = DEFAULT
-    n_evaluations: int = DEFAULT
-    alpha: float = DEFAULT
-    restart_fraction: float = DEFAULT
-    p_on: float = DEFAULT
-    p_restart: float = DEFAULT
+    n_neighbors: int = 1
+    population_size: int = 50
+    n_evaluations: int = 10000
+    alpha: float = 0.5
+    restart_fraction: float = 0.35
+    p_on: float = 0.25
+    p_restart: float = 0.05
 
 
 @method
 class SSMA(Selector):
     """Steady-state memetic algorithm: a genetic search with a local search that removes rows.
-
-    García, Cano and Herrera (2008), "A memetic algorithm for evolutionary prototype selection".
 
     Choices made here: the empty subset is the least fit, and the local search leaves at least one
     member. Cost: each evaluation classifies every row, and a local step is charged for the rows
@@ -134,6 +185,7 @@ class SSMA(Selector):
     n_neighbors : int
         The number of voters.
     population_size : int
+        The number of subsets in a generation.
     n_evaluations : int
         The budget, checked between generations.
     alpha : float
@@ -142,14 +194,36 @@ class SSMA(Selector):
         The chance that two parents exchange each bit.
     p_mutation : float
         The chance that each bit of a child flips.
+
+    Attributes
+    ----------
+    training_accuracy_ : float
+        The leave-one-out accuracy of the subset that the search found, on all rows.
+    fitness_ : float
+        The fitness of that subset.
+
+    References
+    ----------
+    García, Cano and Herrera (2008), "A memetic algorithm for evolutionary prototype selection".
+
+    Examples
+    --------
+    A member does not vote for itself, so the fewest rows that classify all are two of each class.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> selector = isel.SSMA(alpha=0.9)
+    >>> X_kept, y_kept = selector.fit_resample(X, y)
+    >>> y_kept, selector.training_accuracy_
+    (['a', 'a', 'b', 'b'], 1.0)
     """
 
-    n_neighbors: int = DEFAULT
-    population_size: int = DEFAULT
-    n_evaluations: int = DEFAULT
-    alpha: float = DEFAULT
-    p_exchange: float = DEFAULT
-    p_mutation: float = DEFAULT
+    n_neighbors: int = 1
+    population_size: int = 30
+    n_evaluations: int = 10000
+    alpha: float = 0.5
+    p_exchange: float = 0.5
+    p_mutation: float = 0.001
 
 
 @method
@@ -163,9 +237,23 @@ class RandomSelector(AnyTargetSelector):
     size : int, float, dict or "balanced"
         A number of rows, a fraction of them, or a number for each class label, which must not
         exceed the class. "balanced" is as many of each class as the smallest has.
+
+    References
+    ----------
+    It follows no paper. docs/reproducibility.md specifies its draws.
+
+    Examples
+    --------
+    Each class keeps its share of the rows.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in range(12)], ["a"] * 9 + ["b"] * 3
+    >>> X_kept, y_kept = isel.RandomSelector(size=4).fit_resample(X, y)
+    >>> y_kept
+    ['a', 'a', 'a', 'b']
     """
 
-    size: int | float | Mapping[Any, int] | Literal["balanced"] = DEFAULT
+    size: int | float | Mapping[Any, int] | Literal["balanced"] = 0.1
 
 
 @method
@@ -174,8 +262,7 @@ class BudgetSelector(Selector):
 
     The subset is fitted to a smoothed estimate of the class probabilities, at points scattered
     around the rows, so that it does not learn their noise. A row's score is the estimated
-    probability of its own label, and `agreement_` is the share of the estimate's own accuracy that
-    the subset reaches.
+    probability of its own label.
 
     Cost: a few neighbour searches on at most 100,000 rows, or 8 for each row kept if that is more,
     in linear memory.
@@ -191,10 +278,35 @@ class BudgetSelector(Selector):
     objective : {"auto", "accuracy", "balanced"}
         "auto" seeks the best accuracy that leaves no class's recall much below what all rows give.
         "accuracy" may give up a rare class, and "balanced" weighs the classes equally.
+
+    Attributes
+    ----------
+    agreement_ : float
+        The share of the estimate's own accuracy that the subset reaches.
+
+    See Also
+    --------
+    CoresetSelector : Selects for training any model.
+    PrototypeClassifier : Classifies by the rows kept.
+
+    References
+    ----------
+    The method is this library's own, and docs/budget.md describes it.
+
+    Examples
+    --------
+    The classes change twice along a line, so 1-NN needs a row from each of the three runs.
+
+    >>> import isel_rs as isel
+    >>> X = [[x] for x in [*range(10), *range(50, 60), *range(100, 110)]]
+    >>> y = ["a"] * 10 + ["b"] * 10 + ["a"] * 10
+    >>> X_kept, y_kept = isel.BudgetSelector(size=3).fit_resample(X, y)
+    >>> y_kept
+    ['a', 'b', 'a']
     """
 
-    size: Literal["auto", "balanced"] | int | float | Mapping[Any, int] = DEFAULT
-    objective: Objective = DEFAULT
+    size: Literal["auto", "balanced"] | int | float | Mapping[Any, int] = "auto"
+    objective: Objective = "auto"
 
 
 @method
@@ -204,9 +316,7 @@ class AutoSelector(Selector):
     The candidates are BudgetSelector, FRPS and ENN (these two up to 20,000 rows), and no selection.
     With `min_reduction`, a BudgetSelector of the largest size allowed replaces no selection.
 
-    `method_` names the pick, `reason_` says why in a sentence, and `candidates_` lists each one's
-    `method`, `accuracy`, `balanced_accuracy`, `reduction` and `loses_a_class` on the folds. With
-    `fit(X, y, groups=...)`, the rows of one group share a fold. Cost: 2 to 11 runs of each
+    With `fit(X, y, groups=...)`, the rows of one group share a fold. Cost: 2 to 11 runs of each
     candidate.
 
     Parameters
@@ -218,11 +328,39 @@ class AutoSelector(Selector):
     objective : {"auto", "accuracy", "balanced"}
         The score. "auto" is accuracy, among the candidates that leave no class's recall much below
         what all rows give. "balanced" is the mean recall.
+
+    Attributes
+    ----------
+    method_ : str
+        The name of the pick.
+    reason_ : str
+        Why it was picked, in a sentence.
+    candidates_ : list of dict
+        Each candidate's `method`, `accuracy`, `balanced_accuracy`, `reduction` and `loses_a_class`
+        on the folds.
+
+    See Also
+    --------
+    compare : Measures any methods, for any model.
+
+    References
+    ----------
+    The method is this library's own, and docs/budget.md describes it.
+
+    Examples
+    --------
+    Every candidate classifies two distant classes without error, so the one that keeps least wins.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[x] for x in [*range(10), *range(90, 100)]], ["a"] * 10 + ["b"] * 10
+    >>> selector = isel.AutoSelector().fit(X, y)
+    >>> selector.method_
+    'BudgetSelector'
     """
 
-    min_reduction: float = DEFAULT
-    tolerance: float = DEFAULT
-    objective: Objective = DEFAULT
+    min_reduction: float = 0.0
+    tolerance: float = 0.01
+    objective: Objective = "auto"
 
     __metadata_request__fit: ClassVar = NOT_REQUESTED | {"groups": True}
     __metadata_request__fit_resample: ClassVar = NOT_REQUESTED | {"groups": True}
@@ -239,15 +377,34 @@ class Chain(WeightedResampling, AnyTargetSelector):
     The distance is fitted once, on all rows, and the safeguards run once, at the end. So the shared
     options belong to the chain, and a stage that sets another value is an error. Indices refer to
     the original rows, and a row's reason and score are those of the last stage that saw it.
-    `stages_` lists what each stage found, with the number of rows that it kept.
 
     Parameters
     ----------
     selectors : list of selectors or names
         The stages. A `size` that is a fraction refers to the rows that its stage is given.
+
+    Attributes
+    ----------
+    stages_ : list of dict
+        Each stage's `method`, the number of rows that it kept as `n_kept`, and what else it found.
+
+    References
+    ----------
+    It follows no paper. Each stage cites its own source.
+
+    Examples
+    --------
+    ENN removes the "b" at 3. Of the rest, FCNN keeps the row nearest to the mean of each class.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[0], [1], [3], [6], [10], [20], [26], [33]], list("aabaabbb")
+    >>> chain = isel.Chain([isel.ENN(), "fcnn"])
+    >>> X_kept, y_kept = chain.fit_resample(X, y)
+    >>> X_kept, [stage["n_kept"] for stage in chain.stages_]
+    ([[6], [26]], [7, 2])
     """
 
-    selectors: Sequence[Selector | str] = field(default=DEFAULT, kw_only=False)
+    selectors: Sequence[Selector | str] = ("ENN", "FCNN")
 
     def _stages(self) -> list[Selector]:
         if isinstance(self.selectors, str) or not np.iterable(self.selectors):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isel_rs._catalogue import CATALOGUE
+from isel_rs._help import plain_signature
 
 from . import (  # noqa: F401 (each registers its methods)
     atisa,
@@ -75,6 +76,7 @@ def run(
     return np.sort(T.positions[joined])
 
 
+@plain_signature
 def select_arrays(
     method: str,
     X: ArrayLike,
@@ -96,13 +98,44 @@ def select_arrays(
 ) -> Indices:
     """The rows that `method` keeps of plain arrays, in ascending order.
 
-    `method` is a selector's class name, and `parameters` are its own. `X` holds floats: NaN is
-    missing, and the columns in the mask `nominal` hold category keys. `vectors` gives the start
-    and stop of each run of columns that is one vector. `"Chain"` takes `selectors`, a list of
-    names or `(method, parameters)` pairs. Without classes `y` is None, and there may be `values`.
-    `keep` is a mask.
+    Parameters
+    ----------
+    method : str
+        A selector's class name.
+    X : array of floats
+        NaN is missing.
+    y : sequence or None
+        Each row's class, or None without classes.
+    values : array, optional
+        Each row's value, where there are no classes.
+    sample_weight : array, optional
+        How much each row counts.
+    keep : mask, optional
+        The rows that must stay.
+    nominal : mask, optional
+        The columns that hold category keys.
+    vectors : pairs of int, optional
+        The start and stop of each run of columns that is one vector.
+    seed : int, default=0
+        The selector's `random_state`.
+    metric, scale, feature_weights, row_order, sampling_strategy, min_per_class
+        As for `Selector`, with the weights as an array.
+    **parameters
+        The method's own options. "Chain" takes `selectors`, a list of names or `(method,
+        parameters)` pairs.
 
-    >>> select_arrays("TomekLinks", [[0], [0], [5], [6], [10], [11]], "abaabb").tolist()
+    Returns
+    -------
+    ndarray
+        The positions of the rows kept.
+
+    Examples
+    --------
+    The first two rows are enemies, and each other's nearest.
+
+    >>> from isel_rs import reference
+    >>> X = [[0], [0], [5], [6], [10], [11]]
+    >>> reference.select_arrays("TomekLinks", X, "abaabb").tolist()
     [2, 3, 4, 5]
     """
     T = TrainingSet.fit(

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isel_rs._help import plain_signature
+
 from .arrays import Floats, Indices, Mask
 from .geometry import Geometry, NumericColumn
 from .registry import defines
@@ -57,6 +59,7 @@ def scan(
     return of[n_others:], distance[n_others:]
 
 
+@plain_signature
 def find_duplicates(
     X: ArrayLike,
     y: Iterable[Hashable] | None = None,
@@ -66,11 +69,26 @@ def find_duplicates(
     against_y: Iterable[Hashable] | None = None,
     **distance: Any,
 ) -> tuple[Indices, Floats, Mask]:
-    """The three columns of `isel.find_duplicates`, for plain arrays. A missing label is None.
+    """The three columns of `isel.find_duplicates`, for plain arrays.
 
-    The `distance` options are those of `select_arrays`.
+    Parameters
+    ----------
+    X, y, against, threshold, against_y
+        As for `isel.find_duplicates`. A missing label is None.
+    **distance
+        The distance options of `select_arrays`.
 
-    >>> find_duplicates([[0], [1], [2], [0]], threshold=1)[0].tolist()
+    Returns
+    -------
+    duplicate_of, distance, conflict : ndarray
+        Each has an entry for each row of X.
+
+    Examples
+    --------
+    Row 2 is within 1 of row 1 only, which is no original.
+
+    >>> from isel_rs import reference
+    >>> reference.find_duplicates([[0], [1], [2], [0]], threshold=1)[0].tolist()
     [-1, 0, -1, 0]
     """
     own = np.asarray(X, np.float64)

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from isel_rs._catalogue import own_options
+from isel_rs._help import plain_signature
 from isel_rs._tables import (
     Labels,
     read_keep,
@@ -58,19 +59,40 @@ def completed(labels: Labels, fitted: Any) -> Labels:
     return replace(labels, codes=codes[rows].astype(np.uint32), labelled=rows)
 
 
+@plain_signature
 def select(
     selector: Any, X: Any, y: Any = None, *, sample_weight: Any = None, keep: Any = None
 ) -> Indices:
     """The `sample_indices_` that fitting `selector` on `X` and `y` should give.
 
-    The selector, which may also be a method's name, is only read. With
-    `feature_weights="select"`, the weights are those that a clone of it learns. With
-    `unlabelled="infer"`, so are the missing labels.
+    Parameters
+    ----------
+    selector : Selector or str
+        A selector or its name. It is only read. With `feature_weights="select"`, the weights are
+        those that a clone of it learns. With `unlabelled="infer"`, so are the missing labels.
+    X, y, sample_weight, keep
+        As for `Selector.fit`.
+
+    Returns
+    -------
+    ndarray
+        The positions of the rows kept, ascending.
 
     Raises
     ------
     ValueError
         If X is beyond `MAX_ROWS` or `MAX_CELLS`, or the method has no reference.
+
+    Examples
+    --------
+    Both remove the "b" at 3, which is row 2.
+
+    >>> import isel_rs as isel
+    >>> X, y = [[0], [1], [3], [6], [10], [20], [26], [33]], list("aabaabbb")
+    >>> isel.reference.select(isel.ENN(), X, y).tolist()
+    [0, 1, 3, 4, 5, 6, 7]
+    >>> isel.ENN().fit(X, y).sample_indices_.tolist()
+    [0, 1, 3, 4, 5, 6, 7]
     """
     selector = as_selector(selector)
     options = selector.get_params(deep=False)

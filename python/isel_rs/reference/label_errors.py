@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isel_rs._help import plain_signature
+
 from .arrays import Floats, Indices, Mask
 from .generator import Generator
 from .training_set import TrainingSet
@@ -165,12 +167,33 @@ def with_near_copies(d: Floats, points: Indices) -> Indices:
     return np.unique(leaders, return_inverse=True)[1][points]
 
 
+@plain_signature
 def find_label_errors(
     X: ArrayLike, y: Iterable[Hashable], *, seed: int = 0, **distance: Any
 ) -> Any:
     """`isel_rs.find_label_errors` with `learn_distance=False`, on plain arrays of a few classes.
 
-    `distance` takes the options of `select_arrays`. The result is a record array.
+    Parameters
+    ----------
+    X, y, seed
+        As for `select_arrays`.
+    **distance
+        The distance options of `select_arrays`.
+
+    Returns
+    -------
+    record array
+        The columns of `isel.find_label_errors`.
+
+    Examples
+    --------
+    The row at 12 is labelled "b", in the midst of the "a".
+
+    >>> from isel_rs import reference
+    >>> X, y = [[x] for x in [*range(30), *range(100, 130)]], ["a"] * 30 + ["b"] * 30
+    >>> y[12] = "b"
+    >>> reference.find_label_errors(X, y)["flagged"].nonzero()[0].tolist()
+    [12]
     """
     T = TrainingSet.fit(X, y, **distance)
     keys = [row.tobytes() for row in T.cells + 0.0]
