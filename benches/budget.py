@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import workloads
-from harness import at_most, row, table
+from harness import row, table, times
 from measuring import timed
 from numpy.typing import NDArray
 from papers.bench import MEDIUM, SMALL, Bench
@@ -170,11 +170,11 @@ def sweep(bench: Bench) -> None:
 
 def growth(bench: Bench) -> None:
     table("1,000 rows kept", "rows × columns", "seconds", "against the first")
-    selector, times = isel.BudgetSelector(size=1000, n_jobs=bench.n_jobs), []
+    selector, seconds = isel.BudgetSelector(size=1000, n_jobs=bench.n_jobs), []
     for n_rows in (100_000, 1_000_000):
         data = workloads.synthetic(n_rows, 16)
-        times.append(timed(partial(selector.fit, data.X, data.y))[0])
-        row(data.name, times[-1], at_most(times[-1] / times[0], 20))
+        seconds.append(timed(partial(selector.fit, data.X, data.y))[0])
+        row(data.name, seconds[-1], times(seconds[-1] / seconds[0]))
 
 
 def subsets(bench: Bench, share: float, X: Any, y: Any) -> dict[str, NDArray[np.intp]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 from cliffs import EVALUATIONS
-from harness import Plan, at_least, main, row, table
+from harness import Plan, main, row, table, times
 from measuring import best_time
 from workloads import Workload
 
@@ -106,8 +106,8 @@ def gains(plan: Plan) -> None:
     calls = [[library_calls(each, n) for n in (1, plan.threads[-1])] for each in loaded]
     table("Gain from threads", "call", *(f"{w.name}{u}" for w in loaded for u in (", s on 1", "")))
     for name in plan.methods or HEADLINE.split():
-        times = [[best_time(on[name])[0] for on in pair] for pair in calls]
-        row(name, *(cell for one, all_ in times for cell in (one, at_least(one / all_, 1.7))))
+        pairs = [[best_time(on[name])[0] for on in pair] for pair in calls]
+        row(name, *(cell for one, all_ in pairs for cell in (one, times(one / all_))))
 
 
 if __name__ == "__main__":

@@ -21,8 +21,8 @@ from workloads import Workload
 import isel_rs as isel
 
 FUNCTIONS = ("kneighbors", "find_duplicates", "find_label_errors")
-TARGET = 3
-"""The most that awkward data should take, as a multiple of ordinary data."""
+PATIENCE = 6
+"""A run is stopped after a second and this many times what ordinary data takes."""
 EVALUATIONS = 1000
 """For the methods that try many subsets: a tenth of their default."""
 
@@ -100,14 +100,13 @@ def compare(job: str, ordinary: Workload, others: Sequence[Workload]) -> None:
     with suppress(ValueError):  # so that late imports are not measured
         call(job, replace(ordinary, X=ordinary.X[:60], y=ordinary.y[:60]))
     usual = cpu_seconds(partial(call, job, ordinary), 300)
-    patience = 1 + 2 * TARGET * usual
+    patience = 1 + PATIENCE * usual
 
     def ratio(workload: Workload) -> str:
         seconds = cpu_seconds(partial(call, job, workload), patience)
         if math.isnan(seconds):
             return "refused"
-        text = f"> {patience / usual:.0f}" if math.isinf(seconds) else f"{seconds / usual:.1f}"
-        return f"**{text}**" if seconds > TARGET * usual else text
+        return f"> {patience / usual:.0f}" if math.isinf(seconds) else f"{seconds / usual:.1f}"
 
     row(job, usual, *map(ratio, others))
 

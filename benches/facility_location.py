@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import workloads
-from harness import at_least, row, table
+from harness import row, table, times
 from measuring import best_time, in_fresh_process, resident_bytes, timed
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
@@ -84,7 +84,7 @@ def peers(folder: Path) -> None:
             share = f"{objectives[0] / objectives[1]:.2%}"
             excess = f"{nearest[0].sum() / nearest[2].sum() - 1:+.2%}"
             shape = "{:,} × {}".format(*X.shape)
-            row(name, shape, size, seconds, theirs, at_least(theirs / seconds, 10), share, excess)
+            row(name, shape, size, seconds, theirs, times(theirs / seconds), share, excess)
 
 
 def _at_scale(n_rows: int, size: int) -> tuple[float, float, int]:

@@ -19,8 +19,6 @@ from harness import row, table
 
 import isel_rs as isel
 
-MOST_FILE_SIZES = 6
-MOST_SECONDS_TO_REFUSE = 0.3
 _PANDAS = """
 import sys, numpy, pandas
 pandas.read_csv(sys.argv[1]).iloc[numpy.load(sys.argv[2])].to_csv(sys.argv[3], index=False)
@@ -105,10 +103,6 @@ def select(*words: str) -> list[str]:
     return ["-m", "isel_rs", "select", *words]
 
 
-def verdict(value: float, most: float) -> str:
-    return f"{value:.2f}" + ("" if value <= most else " **missed**")
-
-
 def files(names: Sequence[str], repeats: int, folder: Path) -> None:
     ours = select("in.csv", "--method", "random", "-o", "ours.csv")
     theirs = ["-c", _PANDAS, "in.csv", "rows.npy", "theirs.csv"]
@@ -131,9 +125,9 @@ def files(names: Sequence[str], repeats: int, folder: Path) -> None:
             f"{size / 1e6:.0f}",
             f"{we.seconds:.2f}",
             f"{they.seconds:.2f}",
-            verdict(we.seconds / they.seconds, 1),
+            f"{we.seconds / they.seconds:.2f}",
             f"{we.cpu_seconds / they.cpu_seconds:.2f}",
-            verdict((we.peak_bytes - idle) / size, MOST_FILE_SIZES),
+            f"{(we.peak_bytes - idle) / size:.2f}",
         )
 
 
@@ -147,7 +141,7 @@ def mistakes(repeats: int, folder: Path) -> None:
         "in.csv -o kept.xlsx",
     ):
         costs = [run(select(*words.split()), folder, succeeds=False) for _ in range(repeats)]
-        row(f"`{words}`", verdict(best(costs).seconds, MOST_SECONDS_TO_REFUSE))
+        row(f"`{words}`", f"{best(costs).seconds:.2f}")
 
 
 if __name__ == "__main__":

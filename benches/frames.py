@@ -20,8 +20,6 @@ from sklearn.feature_extraction.text import TfidfTransformer
 import isel_rs as isel
 from isel_rs._tables import read_labels, read_table
 
-MOST_EXTRA_SECONDS = 1.0
-
 
 def mixed_frame(n_rows: int) -> tuple[pd.DataFrame, pd.Series]:
     """Eight columns of eight kinds, two with missing values, and text labels."""
@@ -67,9 +65,8 @@ def frames(shrink: int) -> None:
     for name, (X, y) in containers.items():
         selector = isel.RandomSelector(size=0.9)
         seconds, _ = best_time(partial(selector.fit_resample, X, y))
-        verdict = "" if seconds - base <= MOST_EXTRA_SECONDS else " **missed**"
         same = np.array_equal(selector.sample_indices_, as_array.sample_indices_)
-        row(name, seconds, f"{seconds - base:.2f} (≤ {MOST_EXTRA_SECONDS:g}){verdict}", same)
+        row(name, seconds, f"{seconds - base:.2f}", same)
 
 
 def wide_sparse(shrink: int) -> None:

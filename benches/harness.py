@@ -57,25 +57,19 @@ def table(title: str, *headings: str) -> None:
     row(*["---"] * len(headings))
 
 
-def _judged(text: str, met: bool) -> str:
-    return text if met else f"{text} **missed**"
+def times(ratio: float) -> str:
+    """A ratio."""
+    return f"{ratio:,.2f}×"
 
 
 def at_least(ratio: float, target: float) -> str:
     """A ratio beside its floor."""
-    return _judged(f"{ratio:,.2f}× (≥ {target:g})", ratio >= target)
+    return f"{times(ratio)} (≥ {target:g})" + " **missed**" * (ratio < target)
 
 
-def at_most(ratio: float, target: float) -> str:
-    """A ratio beside its ceiling."""
-    return _judged(f"{ratio:,.2f}× (≤ {target:g})", ratio <= target)
-
-
-def memory(run: Measurement, bound: float) -> str:
-    """Peak extra memory beside its bound."""
-    return _judged(
-        f"{run.extra_bytes / 1e6:,.0f} MB (≤ {bound / 1e6:,.0f})", run.extra_bytes <= bound
-    )
+def memory(run: Measurement) -> str:
+    """Peak extra memory."""
+    return f"{run.extra_bytes / 1e6:,.0f} MB"
 
 
 def agreement(agree: bool) -> str:

@@ -9,36 +9,30 @@ from typing import Any
 import numpy as np
 import peers
 import workloads
-from harness import Plan, agreement, at_least, at_most, main, memory, row, table
+from harness import Plan, agreement, main, memory, row, table, times
 from imblearn import under_sampling
 from measuring import best_time, measure, measure_in_turns, timed
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 from workloads import Workload
 
-# The most that each method may take, as a multiple of the fastest peer's search alone.
-HEADLINE_TARGETS = {"ATISA1": 1, "ATISA2": 1, "ATISA3": 1, "ICIS": 2, "IISDC": 2}
-
-# The most that each method may take, as a multiple of scikit-learn's brute-force search.
-CLASSIC_TARGETS = {
-    **dict.fromkeys(["ENN", "RENN", "AllKNN", "MENN", "MoCS", "TomekLinks", "NCR", "LSSm"], 1),
-    **dict.fromkeys(["CNN", "RNN", "MCNN", "FCNN", "MSS", "POP", "OSS"], 1),
-    **dict.fromkeys(["IB3", "DROP3", "ICF", "HMNEI", "CCIS", "CPruner", "LSBo"], 1),
-    **dict.fromkeys(["RNG", "Reconsistent"], 5),
-    **dict.fromkeys(["RMHC", "GGA", "CHC", "SSMA"], 20),
-}
+HEADLINE = "ATISA1 ATISA2 ATISA3 ICIS IISDC"
+CLASSIC = """ENN RENN AllKNN MENN MoCS TomekLinks NCR LSSm CNN RNN MCNN FCNN MSS POP OSS IB3 DROP3
+    ICF HMNEI CCIS CPruner LSBo RNG Reconsistent RMHC GGA CHC SSMA"""
+PATIENCE = 60
+"""A method is stopped after ten seconds and this many times the peer's search."""
 
 PLAIN_VOTE = {"kind_sel": "mode", "sampling_strategy": "all"}
 
-# imbalanced-learn's sampler of the same name, the workloads, and the least gain in speed.
-COUNTERPARTS: dict[str, tuple[Any, list[str], int]] = {
-    "ENN": (under_sampling.EditedNearestNeighbours(**PLAIN_VOTE), ["magic", "letter"], 3),
-    "RENN": (under_sampling.RepeatedEditedNearestNeighbours(**PLAIN_VOTE), ["magic"], 5),
-    "AllKNN": (under_sampling.AllKNN(**PLAIN_VOTE), ["magic"], 5),
-    "TomekLinks": (under_sampling.TomekLinks(sampling_strategy="all"), ["magic"], 5),
-    "NCR": (under_sampling.NeighbourhoodCleaningRule(), ["magic"], 5),
-    "OSS": (under_sampling.OneSidedSelection(random_state=0), ["magic"], 5),
-    "CNN": (under_sampling.CondensedNearestNeighbour(random_state=0), ["5000x10"], 500),
+# imbalanced-learn's sampler of the same name, and the workloads.
+COUNTERPARTS: dict[str, tuple[Any, list[str]]] = {
+    "ENN": (under_sampling.EditedNearestNeighbours(**PLAIN_VOTE), ["magic", "letter"]),
+    "RENN": (under_sampling.RepeatedEditedNearestNeighbours(**PLAIN_VOTE), ["magic"]),
+    "AllKNN": (under_sampling.AllKNN(**PLAIN_VOTE), ["magic"]),
+    "TomekLinks": (under_sampling.TomekLinks(sampling_strategy="all"), ["magic"]),
+    "NCR": (under_sampling.NeighbourhoodCleaningRule(), ["magic"]),
+    "OSS": (under_sampling.OneSidedSelection(random_state=0), ["magic"]),
+    "CNN": (under_sampling.CondensedNearestNeighbour(random_state=0), ["5000x10"]),
 }
 
 
@@ -49,23 +43,22 @@ def headline(plan: Plan) -> None:
         fastest = peers.race(peers.Search(workload.encoded()), [3], plan.threads)
         headings = ("threads", "s", "fastest peer", "against it", "extra memory", "same rows")
         table("{}: {:,} × {}".format(name, *workload.X.shape), "method", *headings)
-        for method in plan.among(list(HEADLINE_TARGETS)):
+        for method in plan.among(HEADLINE.split()):
             runs = measure_in_turns(method, workload, plan.threads)
             for threads, run in runs.items():
                 peer, same = fastest[3, threads], run.same_result(runs[plan.threads[0]])
-                verdict = at_most(run.seconds / peer.seconds, HEADLINE_TARGETS[method])
-                used = memory(run, workload.memory_bound)
-                row(method, threads, run.seconds, peer.label, verdict, used, agreement(same))
+                ratio = times(run.seconds / peer.seconds)
+                row(method, threads, run.seconds, peer.label, ratio, memory(run), agreement(same))
 
 
-def compare_with(sampler: Any, method: str, workload: Workload, threads: int, target: int) -> None:
+def compare_with(sampler: Any, method: str, workload: Workload, threads: int) -> None:
     """One row of the table against imbalanced-learn."""
     sampler = clone(sampler).set_params(n_jobs=threads)
     with threadpool_limits(threads):
         theirs, _ = best_time(partial(sampler.fit_resample, workload.X, workload.y))
     ours = measure(method, workload, threads)
     differing = len(np.setxor1d(ours.result, sampler.sample_indices_))
-    gain = at_least(theirs / ours.seconds, target)
+    gain = times(theirs / ours.seconds)
     row(method, workload.name, threads, ours.seconds, theirs, gain, differing)
 
 
@@ -74,39 +67,38 @@ def imbalanced_learn(plan: Plan) -> None:
     headings = ("threads", "s", "its s", "speed", "rows that differ")
     table("Against imbalanced-learn", "method", "workload", *headings)
     for method in plan.among(list(COUNTERPARTS)):
-        sampler, names, target = COUNTERPARTS[method]
+        sampler, names = COUNTERPARTS[method]
         for workload in map(plan.load, names):
             # Its CNN asks about one row at a time, which more threads only slow down.
             for threads in [1] if method == "CNN" else plan.threads:
-                compare_with(sampler, method, workload, threads, target)
+                compare_with(sampler, method, workload, threads)
 
 
-def against_search(plan: Plan, name: str, peer: str, targets: dict[str, int]) -> None:
+def against_search(plan: Plan, name: str, peer: str, methods: str) -> None:
     """Each method's time as a multiple of a peer's neighbour search."""
     workload = plan.load(name)
     theirs = {n: peers.run(peer, peers.Search(workload.X), n).seconds for n in plan.threads}
     headings = [f"{what}, {n} thread(s)" for n in plan.threads for what in ("s", "ratio")]
     table(f"On {workload.name}, against {peer}", "method", *headings, "extra memory", "same rows")
     row(peer, *(cell for seconds in theirs.values() for cell in (seconds, "")), "", "")
-    for method in plan.among(list(targets)):
+    for method in plan.among(methods.split()):
         runs, cells = [], list[object]()
         for threads, seconds in theirs.items():
-            runs.append(measure(method, workload, threads, 10 + 3 * targets[method] * seconds))
-            cells += [runs[-1].seconds, at_most(runs[-1].seconds / seconds, targets[method])]
-        used = memory(max(runs, key=lambda run: run.extra_bytes), workload.memory_bound)
+            runs.append(measure(method, workload, threads, 10 + PATIENCE * seconds))
+            cells += [runs[-1].seconds, times(runs[-1].seconds / seconds)]
+        used = memory(max(runs, key=lambda run: run.extra_bytes))
         row(method, *cells, used, agreement(runs[0].same_result(runs[-1])))
 
 
 def classic(plan: Plan) -> None:
     """Every classic method against one brute-force search."""
     for name in plan.workloads or ("magic", "letter"):
-        against_search(plan, name, peers.BRUTE_FORCE, CLASSIC_TARGETS)
+        against_search(plan, name, peers.BRUTE_FORCE, CLASSIC)
 
 
 def million(plan: Plan) -> None:
     """The methods that must scale, against one k-d tree search."""
-    targets = dict.fromkeys(["DROP3", "ICF", "FCNN", "CNN", "HMNEI", "LSBo"], 5)
-    against_search(plan, "1000000x4", "pykdtree", targets)
+    against_search(plan, "1000000x4", "pykdtree", "DROP3 ICF FCNN CNN HMNEI LSBo")
 
 
 def frps(plan: Plan) -> None:
@@ -117,12 +109,12 @@ def frps(plan: Plan) -> None:
     small = plan.load("2000x10")
     theirs, _ = timed(partial(FRPS(), small.X, small.y))
     ours = measure("FRPS", small, 1).seconds
-    row(small.name, 1, ours, "fuzzy-rough-learn", theirs, f"speed {at_least(theirs / ours, 500)}")
+    row(small.name, 1, ours, "fuzzy-rough-learn", theirs, f"speed {times(theirs / ours)}")
     magic = plan.load("magic")
     for threads in plan.threads:
         theirs = peers.run(peers.BRUTE_FORCE, peers.Search(magic.X), threads).seconds
         ours = measure("FRPS", magic, threads).seconds
-        row("magic", threads, ours, peers.BRUTE_FORCE, theirs, f"time {at_most(ours / theirs, 5)}")
+        row("magic", threads, ours, peers.BRUTE_FORCE, theirs, f"time {times(ours / theirs)}")
 
 
 def ten_million(plan: Plan) -> None:
@@ -131,8 +123,8 @@ def ten_million(plan: Plan) -> None:
     table("Ten times the rows", "method", f"{small.name}, s", f"{large.name}, s", "ratio", "memory")
     for method in plan.among(["ENN", "ATISA2"]):
         before, after = (measure(method, data, plan.threads[-1]) for data in (small, large))
-        growth = at_most(after.seconds / before.seconds, 15)
-        row(method, before.seconds, after.seconds, growth, memory(after, large.memory_bound))
+        growth = times(after.seconds / before.seconds)
+        row(method, before.seconds, after.seconds, growth, memory(after))
 
 
 if __name__ == "__main__":

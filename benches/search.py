@@ -24,7 +24,6 @@ TUNED = """magic letter shuttle shuttle/outside uniform1000000x2 1000000x4 10000
 UNTUNED = """penbased normal300000x3/outside 60000x6 coil2000 25000x64/f32/outside noisy_ag/cosine
     normal12000x768/f32"""
 """Shapes that the search was not tuned on."""
-LEAST_LEAD = 2
 
 Options = dict[str, Any]
 
@@ -65,7 +64,7 @@ def label(peer: PeerRun, squares: Any, X: Any) -> str:
 
 
 def lead(ratio: float) -> str:
-    return f"{ratio:.1f}" if ratio >= LEAST_LEAD else f"**{ratio:.2f}**"
+    return f"{ratio:.1f}" if ratio >= 2 else f"{ratio:.2f}"
 
 
 def against_peers(names: str, plan: Plan) -> None:

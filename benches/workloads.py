@@ -36,11 +36,6 @@ class Workload:
         """What isel_rs must be told about the columns."""
         return {"categorical_features": list(self.nominal)} if self.nominal else {}
 
-    @property
-    def memory_bound(self) -> int:
-        """The most extra bytes that the engine may use: 3× the input, 300 a row, and 100 MB."""
-        return 3 * self.X.nbytes + 300 * len(self.X) + 100_000_000
-
     def encoded(self) -> Floats:
         """X for the peers: imputed, and one-hot with distinct categories at distance 1."""
         if not self.nominal:

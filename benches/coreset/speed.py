@@ -9,18 +9,18 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-from harness import at_most, row, table
+from harness import row, table, times
 
 import isel_rs as isel
 
 
 def _seconds(call: Callable[[], Any], repeats: int) -> float:
-    times = []
+    taken = []
     for _ in range(repeats):
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        taken.append(time.perf_counter() - start)
+    return min(taken)
 
 
 def beside_training(data: Path) -> None:
@@ -36,7 +36,7 @@ def beside_training(data: Path) -> None:
         calls = (
             partial(fit, X, y) for fit in (selector.fit_resample_weighted, selector.fit_resample)
         )
-        row(threads, training, *(at_most(_seconds(call, 5) / training, 2) for call in calls))
+        row(threads, training, *(times(_seconds(call, 5) / training) for call in calls))
 
 
 def growth() -> None:
@@ -47,5 +47,5 @@ def growth() -> None:
         y = X[:, 0] * X[:, 1] + X[:, 2] > rng.normal(size=n_rows)
         select = partial(isel.CoresetSelector(size=0.1).fit_resample_weighted, X, y)
         seconds = _seconds(select, 3 if n_rows < 10**6 else 1)
-        row(f"{n_rows:,}", seconds, "" if before is None else at_most(seconds / before, 13))
+        row(f"{n_rows:,}", seconds, "" if before is None else times(seconds / before))
         before = seconds

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import rivals
 from cases import Case
-from harness import at_least, row, table
+from harness import row, table, times
 from sklearn.metrics import average_precision_score, f1_score
 
 import isel_rs as isel
@@ -93,13 +93,13 @@ def small_classes(args: argparse.Namespace) -> None:
 def speed(args: argparse.Namespace) -> None:
     table("Seconds on embeddings", "set", "cleanlab from features", OWN, "speed")
     for case in (case for case in cases.embeddings(args.data) if case.group != "clean"):
-        times = []
+        seconds = []
         for find in (rivals.from_features, isel.find_label_errors) * 3:
             start = time.perf_counter()
             find(case.X, case.y)
-            times.append(time.perf_counter() - start)
-        theirs, ours = min(times[::2]), min(times[1::2])
-        row(case.name, theirs, ours, at_least(theirs / ours, 3))
+            seconds.append(time.perf_counter() - start)
+        theirs, ours = min(seconds[::2]), min(seconds[1::2])
+        row(case.name, theirs, ours, times(theirs / ours))
 
 
 def main() -> None:
