@@ -15,33 +15,29 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { runner: ubuntu-24.04, target: x86_64 }
-          - { runner: ubuntu-24.04-arm, target: aarch64 }
-          - { runner: macos-15-intel, target: x86_64 }
-          - { runner: macos-15, target: aarch64 }
-          - { runner: windows-2025, target: x64 }
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - uses: PyO3/maturin-action@v1
-        with:
-          target: ${{ matrix.target }}
-          manylinux: "2014"
-          args: --locked --release --strip --out dist
-      - name: Run the main job, and compare every method with the reference
+      - run: rustup default stable
+      - name: Build, as scripts/build-dist does
         run: |
           python -m pip install "pip>=25.1"
+          python -m pip install --group dist
+          if [ "$RUNNER_OS" = Linux ]; then set -- --zig --compatibility manylinux2014; fi
+          maturin build --locked --release --strip --out dist "$@"
+      - name: Run the main job, and compare every method with the reference
+        run: |
           python -m pip install "$(echo dist/*.whl)[cli]" --group test
           isel select --example digits --size 10% --holdout 25% -o kept.csv
           python -m pytest tests/python/test_equals_reference.py tests/python/test_determinism.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.runner }}
           path: dist
@@ -49,12 +45,9 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: PyO3/maturin-action@v1
-        with:
-          command: sdist
-          args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v7
+      - run: pipx run maturin sdist --out dist
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
@@ -66,7 +59,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
