@@ -46,3 +46,7 @@ pub use select::{
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct RustPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/examples/serving-from-rust.md")]
+struct ServingPage;
