@@ -10,13 +10,12 @@ from isel_rs.evaluation.picture import plot_selection
 
 X, y = make_moons(600, noise=0.25, random_state=0)
 panels = {"Clean": isel.ENN(), "Shrink": isel.FCNN(), "Both": isel.ICIS()}
-figure = Figure(figsize=(10, 2.9), layout="constrained")
+figure = Figure(figsize=(10, 3.2), layout="constrained")
 for ax, (aim, selector) in zip(figure.subplots(1, 3), panels.items(), strict=True):
     plot_selection(selector, X, y, ax)
     ax.set_title(f"{aim}: {ax.get_title(loc='left')}", loc="left", size=10.5)
     ax.set_axis_off()
-    ax.legend([], frameon=False)
-figure.legend(
-    ax.collections, ["removed", "kept"], loc="outside lower center", ncols=2, frameon=False
-)
-figure.savefig(Path(__file__).with_name("kept-and-removed.png"), dpi=90)
+    kept_and_removed = ax.get_legend().legend_handles[:2]
+    ax.get_legend().remove()
+figure.legend(handles=kept_and_removed, loc="outside lower center", ncols=2, frameon=False)
+figure.savefig(Path(__file__).with_name("kept-and-removed.png"), dpi=130)

@@ -53,6 +53,18 @@ def test_two_columns_are_drawn_as_they_are(frame):
     assert len(removed.get_offsets()) == 80 - len(expected)
 
 
+@pytest.mark.parametrize("size", [10, 70])
+def test_kept_and_removed_rows_differ_without_colour(frame, size):
+    selector, X = isel.RandomSelector(size=size), frame[["a", "b"]]
+    removed, kept = plot_selection(selector, X, frame["label"], Figure().add_subplot()).collections
+    crosses, solids = ({p.vertices.tobytes() for p in each.get_paths()} for each in (removed, kept))
+    assert len(solids) == 2
+    assert not crosses & solids
+    few, many = (kept, removed) if size == 10 else (removed, kept)
+    assert few.get_zorder() > many.get_zorder()
+    assert few.get_sizes().min() >= 2 * many.get_sizes().max()
+
+
 @pytest.mark.parametrize("kind", ["one", "mixed", "nominal", "constant", "sparse", "precomputed"])
 def test_any_table_can_be_drawn(frame, kind):
     numbers = frame[["a", "b"]]

@@ -7,13 +7,17 @@ from isel_rs._messages import require
 require("matplotlib", "plot")  # users import this module by name
 
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.patheffects import withStroke
 from sklearn.base import clone
 
 from isel_rs._dataset import Dataset
@@ -28,13 +32,19 @@ from isel_rs.methods import as_selector
 
 _MOST_POINTS = 3000
 _MOST_IN_LEGEND = 20
+# Okabe and Ito's colours for colour-blind readers. The first two differ in grey as well.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+_SHAPES = "o^sDvph"
+_INK = "#1a1a1a"
+_DARKER = (0.5, 0.5, 0.5, 1.0)
 
 
 @plain_signature
 def plot_selection(selector: Selector | str, X: Any, y: Any = None, ax: Axes | None = None) -> Axes:
     """Fit a copy of the selector, and draw the rows that it keeps and those that it removes.
 
-    Two numeric columns are drawn as they are, and any other table by its principal components.
+    Kept rows are solid shapes, and removed rows are crosses. Two numeric columns are drawn as they
+    are, and any other table by its principal components.
 
     Parameters
     ----------
@@ -90,29 +100,54 @@ def _draw(name: str, data: Dataset, kept: Any, weights: Any, ax: Axes | None) ->
         data.features, labels.callers_rows(shown), options.metric, options.scale, weights
     )
 
-    n_classes = len(labels.classes)
-    palette = colormaps["tab10" if n_classes <= 10 else "tab20"]
-    colours, is_kept = palette(labels.codes[shown] % palette.N), is_kept[shown]
+    styles = _class_styles(len(labels.classes) if labels.has_classes else 1)
+    of_rows = [styles[code] for code in labels.codes[shown]]
+    colours = to_rgba_array([colour for colour, _ in of_rows])
     if labels.values is not None:
         shading = ScalarMappable(cmap="viridis")
         colours = np.asarray(shading.to_rgba(labels.values[shown]))
         ax.figure.colorbar(shading, ax=ax, label="y", location="bottom", shrink=0.5, aspect=40)
-    (x, y), outlines = points[~is_kept].T, colours[~is_kept].tolist()
-    ax.scatter(x, y, s=14, facecolors="none", edgecolors=outlines, linewidths=0.8, alpha=0.75)
-    x, y = points[is_kept].T
-    ax.scatter(x, y, s=22, c=colours[is_kept], edgecolors="#222222", linewidths=0.4)
+    _scatter(ax, points, colours, np.array([shape for _, shape in of_rows]), is_kept[shown])
     ax.set(xlabel=literal(axis_names[0]), ylabel=literal(axis_names[1]))
     ax.set_title(title, loc="left", size=11)
 
-    entries = [_entry("kept", "o", "#444444", "#222222"), _entry("removed", "o", "none", "#999999")]
-    if labels.has_classes and n_classes <= _MOST_IN_LEGEND:
-        for code, label in enumerate(labels.class_list()):
-            entries.append(_entry(literal(label), "s", palette(code), "none"))
+    entries = [_entry("kept", _INK, "o"), _entry("removed", _INK, "x")]
+    if labels.has_classes and len(styles) <= _MOST_IN_LEGEND:
+        named = zip(labels.class_list(), styles, strict=True)
+        entries += [_entry(literal(label), *style) for label, style in named]
     ax.legend(handles=entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8.5)
     return ax
 
 
-def _entry(text: str, marker: str, face: Any, edge: str) -> Line2D:
-    return Line2D(
-        [], [], linestyle="", marker=marker, markerfacecolor=face, markeredgecolor=edge, label=text
-    )
+def _class_styles(n_classes: int) -> list[tuple[Any, str]]:
+    """A colour and a shape for each class, so that neither has to tell them apart alone."""
+    palette = colormaps["tab10" if n_classes <= 10 else "tab20"]
+    colours = _COLOURS if n_classes <= len(_COLOURS) else map(palette, range(palette.N))
+    return list(islice(zip(cycle(colours), cycle(_SHAPES)), n_classes))
+
+
+def _scatter(ax: Axes, points: Any, colours: Any, shapes: Any, is_kept: Any) -> None:
+    """Removed rows are crosses, and kept ones solid shapes.
+
+    The fewer of the two are large, dark and on top, since the others would otherwise bury them.
+    """
+    (x, y), crosses, solids = points.T, colours[~is_kept], colours[is_kept]
+    as_removed: dict[str, Any]
+    as_kept: dict[str, Any]
+    if 2 * is_kept.sum() <= len(is_kept):
+        as_removed = {"c": crosses, "s": 11, "linewidths": 0.7, "alpha": 0.5}
+        as_kept = {"s": 40, "linewidths": 0.9, "edgecolors": _INK, "zorder": 2}
+    else:
+        halo = [withStroke(linewidth=3, foreground="white")]
+        as_removed = {"c": crosses * _DARKER, "s": 36, "linewidths": 1.7, "zorder": 2}
+        as_removed["path_effects"] = halo
+        as_kept = {"s": 18, "linewidths": 0, "alpha": 0.55}
+    ax.scatter(x[~is_kept], y[~is_kept], marker="x", **as_removed)
+    kept = ax.scatter(x[is_kept], y[is_kept], c=solids, **as_kept)
+    markers = {shape: MarkerStyle(shape) for shape in _SHAPES}
+    paths = {s: each.get_path().transformed(each.get_transform()) for s, each in markers.items()}
+    kept.set_paths([paths[shape] for shape in shapes[is_kept]])
+
+
+def _entry(text: str, colour: Any, shape: str) -> Line2D:
+    return Line2D([], [], linestyle="", marker=shape, color=colour, label=text)
