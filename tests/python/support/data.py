@@ -9,7 +9,7 @@ import pytest
 import isel_rs as isel
 from isel_rs._tables import read_labels, read_table
 
-SHARED = Path(os.environ.get("ISEL_SHARED", Path(__file__).parents[4] / "shared"))
+SHARED = Path(os.environ.get("ISEL_SHARED") or Path(__file__).parents[4] / "shared")
 
 UCI_SETS = (
     "annealing",
@@ -32,10 +32,16 @@ UCI_SETS = (
 
 
 def shared_path(relative):
-    """A file or folder such as "data/uci/iris.arff". Skips the test if it is absent."""
+    """A file or folder such as "data/uci/iris.arff".
+
+    Without the whole folder the test is skipped. A folder that lacks the file fails it, as does an
+    ISEL_SHARED that leads nowhere, so that no gap in the data can pass for success.
+    """
     path = SHARED / relative
+    if not (SHARED.exists() or os.environ.get("ISEL_SHARED")):
+        pytest.skip(f"{SHARED} is absent; set ISEL_SHARED to the folder that holds {relative}")
     if not path.exists():
-        pytest.skip(f"{path} is absent; set ISEL_SHARED to the folder that holds {relative}")
+        pytest.fail(f"{path} is absent; {SHARED} must hold all the data", pytrace=False)
     return path
 
 
