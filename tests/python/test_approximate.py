@@ -2,12 +2,12 @@
 
 import os
 import pickle
-import signal
 import warnings
 
 import dask.array as da
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from scipy import sparse
 
@@ -274,7 +274,7 @@ def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(data):
             ]
             if has_cells and ledgers and not killed:
                 killed.append(ledgers[0])
-                os.kill(workers[killed[0]], signal.SIGKILL)
+                psutil.Process(workers[killed[0]]).kill()
 
         selector = isel.ENN(progress=kill_one, **APPROXIMATE)
         fit(selector, da.from_array(X, (7000, -1)), y, block_rows=4000)

@@ -12,6 +12,7 @@ import pytest
 
 import isel_rs as isel
 from isel_rs.cli import holdout, main
+from support.system import NO_SUCH_FILE
 
 N = 120
 
@@ -42,7 +43,7 @@ def kept_by(selector, frame):
 
 
 def lines_of(path, rows):
-    header, *lines = path.read_text().splitlines(True)
+    header, *lines = path.read_bytes().decode().splitlines(True)
     return header + "".join(lines[row] for row in rows)
 
 
@@ -205,7 +206,7 @@ def test_a_manual_prints_in_an_ascii_terminal(monkeypatch):
         ("select data.csv -m enn -o data.csv", 1, "same file as the input"),
         ("select data.csv -m enn --explain ./data.csv", 1, "same file as the input"),
         ("select data.csv -m enn -o a.csv --explain a.csv", 1, "same file as --output"),
-        ("select absent.csv -m enn", 1, "absent.csv: No such file"),
+        ("select absent.csv -m enn", 1, f"absent.csv: {NO_SUCH_FILE}"),
     ],
 )
 def test_a_mistake_gets_a_message_and_writes_nothing(run, folder, command, status, message):

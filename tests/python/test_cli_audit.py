@@ -14,6 +14,7 @@ import pytest
 
 import isel_rs as isel
 from support.page import Page
+from support.system import NO_SUCH_FILE
 
 N, WRONG = 240, [10, 151]
 BOTH = "--report page.html -o found.csv"
@@ -286,7 +287,7 @@ def test_the_page_stays_small(run):
         ("--against test.csv -o test.csv", 1, "same file as the input"),
         ("-o x --report x", 1, "same file as --report"),
         ("--against ./train.csv", 1, "names the table itself"),
-        ("--against absent.csv", 1, "absent.csv: No such file"),
+        ("--against absent.csv", 1, f"absent.csv: {NO_SUCH_FILE}"),
         ("-o found.npz", 1, "written as .csv, .tsv or .parquet"),
         ("-o found.parquet.gz", 1, "compressed inside"),
         ("--report found.csv", 1, "End its name in .html"),

@@ -20,7 +20,7 @@ DATA = "x,class\n" + "".join(f"{i}.5,{'ab'[i // 500]}\n" for i in range(1000))
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "data.csv").write_text(DATA)
+    (tmp_path / "data.csv").write_bytes(DATA.encode())
     (tmp_path / "old.csv").write_text("old")
     return tmp_path
 

@@ -6,7 +6,6 @@ The core's own tests cut the rows up in many more ways, without Dask.
 import asyncio
 import gc
 import os
-import signal
 import time
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +16,7 @@ import dask.dataframe as dd
 import distributed
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -202,7 +202,7 @@ def test_a_killed_worker_changes_nothing(client, numbers):
         if stage == "searching blocks" and not killed:
             held = client.has_what()
             killed.append(max(workers, key=lambda address: len(held[address])))
-            os.kill(workers[killed[0]], signal.SIGKILL)
+            psutil.Process(workers[killed[0]]).kill()
 
     selector = isel.ATISA3(progress=kill_one)
     fit_resample(selector, da.from_array(X, (50, 3)), y, block_rows=40)

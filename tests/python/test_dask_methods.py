@@ -2,12 +2,12 @@
 
 import os
 import pickle
-import signal
 from pathlib import Path
 
 import dask.array as da
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
@@ -99,7 +99,7 @@ def test_a_worker_killed_among_the_parts_changes_nothing(client):
         if stage == "covering" and done < total and not killed:
             held = client.has_what()
             killed.append(max(workers, key=lambda address: len(held[address])))
-            os.kill(workers[killed[0]], signal.SIGKILL)
+            psutil.Process(workers[killed[0]]).kill()
 
     selector = isel.CoverageSelector(size=60, progress=kill_one)
     on_cluster.fit(selector, da.from_array(X, (700, 2)), y, block_rows=1000)

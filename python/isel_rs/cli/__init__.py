@@ -6,6 +6,7 @@ import what is slow only when run, so that `--help` and a mistyped flag are answ
 
 from __future__ import annotations
 
+import errno
 import gc
 import io
 import os
@@ -56,10 +57,10 @@ def _run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         say("isel: interrupted")
         return _INTERRUPTED
-    except BrokenPipeError:
-        _abandon_stdout()
-        return _BROKEN_PIPE
     except OSError as error:
+        if _is_closed_pipe(error):
+            _abandon_stdout()
+            return _BROKEN_PIPE
         if error.filename is None:
             _abandon_stdout()
         place = "" if error.filename is None else f"{error.filename}: "
@@ -71,6 +72,12 @@ def _run(arguments: Sequence[str]) -> int:
             raise
         return _fail(with_flags(str(error)))
     return 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument."""
+    is_invalid = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
 
 
 def _fail(message: str) -> int:

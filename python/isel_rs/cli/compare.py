@@ -6,7 +6,6 @@ import argparse
 import csv
 import io
 import json
-import shlex
 from dataclasses import fields, replace
 from functools import partial
 from inspect import signature
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from isel_rs._messages import require
 from isel_rs.cli import parser as values
-from isel_rs.cli.console import say
+from isel_rs.cli.console import command_line, say
 from isel_rs.cli.data import check_source, ignore_groups, read_data
 from isel_rs.cli.output import STANDARD_STREAM, Writer, check_destinations, write_all, write_text
 from isel_rs.cli.settings import (
@@ -217,7 +216,7 @@ def _select_command(
     for name, value in settings:
         if name in selector.get_params():
             words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
-    return shlex.join(words)
+    return command_line(words)
 
 
 def _as_csv(result: Comparison) -> str:

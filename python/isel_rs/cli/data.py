@@ -187,7 +187,7 @@ def _example(name: str) -> bytes:
 
     bunch = getattr(datasets, f"load_{name.replace('-', '_')}")(as_frame=True)
     frame = bunch.data.assign(**{"class": bunch.target_names[bunch.target]})
-    text: str = frame.to_csv(index=False, float_format="%.15g")
+    text: str = frame.to_csv(index=False, float_format="%.15g", lineterminator="\n")
     return text.encode()
 
 

@@ -21,7 +21,9 @@ from isel_rs.cli.access import copy_access
 
 Writer = Callable[[BinaryIO], None]
 STANDARD_STREAM = "-"
-_TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_TERMINATIONS = [
+    getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
+]
 
 
 @dataclass(frozen=True)
@@ -176,11 +178,15 @@ def is_stream(path: str) -> bool:
 
 def _identity(path: str, standard: IO[Any]) -> object:
     """Equal for two names of one regular file, through any link; None for a pipe or a device."""
+    by_name = None if path == STANDARD_STREAM else os.path.normcase(os.path.realpath(path))
     try:
         status = os.fstat(standard.fileno()) if path == STANDARD_STREAM else os.stat(path)
     except OSError:
-        return None if path == STANDARD_STREAM else os.path.normcase(os.path.realpath(path))
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+        return by_name
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # Some network drives on Windows give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else by_name
 
 
 def _check_writable(path: str) -> None:

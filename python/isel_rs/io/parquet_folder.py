@@ -113,7 +113,10 @@ class FolderSource(Source):
         return f"row {found['row'][0]} of {found['file'][0]}"
 
     def places(self, rows: Rows) -> dict[str, NDArray[Any]]:
-        starts, names = self._starts(), np.array([str(part.name) for part in self.parts], object)
+        starts, names = (
+            self._starts(),
+            np.array([part.name.as_posix() for part in self.parts], object),
+        )
         numbers = np.searchsorted(starts, rows, "right") - 1
         return {"file": names[numbers], "row": rows - starts[numbers] + 1}
 

@@ -150,10 +150,20 @@ def as_text(column: pa.ChunkedArray, name: str) -> tuple[pa.Array, bool]:
         return pa.array(list(texts), TEXT), True
     if types.is_float16(kind):
         values = values.cast(pa.float32())
-    spelled = values.cast(TEXT).combine_chunks()
+    spelled = _spelled(values)
     if types.is_duration(kind):
         spelled = _between("", spelled, f" {kind.unit}")
     return spelled, "string" in str(kind)
+
+
+def _spelled(values: pa.ChunkedArray) -> pa.Array:
+    try:
+        return values.cast(TEXT).combine_chunks()
+    except pa.ArrowInvalid:
+        if not getattr(values.type, "tz", None):
+            raise
+    # On Windows, Arrow may have no table of time zones. The instants are the same in UTC.
+    return _between("", _spelled(values.cast(pa.timestamp(values.type.unit))), "Z")
 
 
 def _plain(value: object) -> str:
