@@ -72,9 +72,9 @@ def peers(plan: Plan) -> None:
         title = f"{name}, {len(X):,} × {X.shape[1]}: seconds on {threads} threads"
         table(title, "Library", *(f"Recall {recall:.3f}" for recall, _ in ours), "Tried")
         row("isel_rs", *(seconds for _, seconds in ours), "")
-        for peer, attempts in PEERS.items():
+        for peer in plan.among(list(PEERS)):
             curve, tried = [], []
-            for attempt in attempts(X, rows, threads):
+            for attempt in PEERS[peer](X, rows, threads):
                 distances = np.linalg.norm(X[attempt.found] - X[rows, None], axis=2)
                 distances[attempt.found == rows[:, None]] = np.inf
                 curve.append((share_within(np.sort(distances)[:, :K], last), attempt.seconds))

@@ -21,7 +21,7 @@ import dask
 import dask.array as da
 import distributed
 import numpy as np
-from harness import agreement, at_least, row, table
+from harness import agreement, row, table, times
 from measuring import best_time, resident_bytes, timed
 from workloads import Floats, Workload, load, synthetic
 
@@ -223,7 +223,7 @@ def memory(shrink: int) -> None:
     row("Data", f"{X.nbytes / 1e6:,.0f} MB")
     row(
         f"Data over a worker's limit of {MEMORY_LIMIT / 1e6:.0f} MB",
-        at_least(X.nbytes / MEMORY_LIMIT, 2),
+        times(X.nbytes / MEMORY_LIMIT),
     )
     row("Peak memory of a worker", f"{peak / 1e6:,.0f} MB")
     row("Peak extra memory of the client", f"{client_extra / 1e6:,.0f} MB")

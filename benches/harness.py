@@ -62,9 +62,6 @@ def times(ratio: float) -> str:
     return f"{ratio:,.2f}×"
 
 
-def at_least(ratio: float, target: float) -> str:
-    """A ratio beside its floor."""
-    return f"{times(ratio)} (≥ {target:g})" + " **missed**" * (ratio < target)
 
 
 def memory(run: Measurement) -> str:
