@@ -7,6 +7,7 @@ Needs the `bench` dependency group, Debian's dataset-fashion-mnist, and the pack
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -141,6 +142,7 @@ def blended(data: Workload, times: int) -> tuple[NDArray[np.float16], NDArray[np
 
 def large(plan: Plan) -> None:
     X, y = blended(plan.load("phrases"), 5)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     title = f"{len(X):,} × {X.shape[1]} in float16 ({X.nbytes / 1e9:.1f} GB)"
     table(title, "Method", "Seconds", "Recall", "Removed", "Peak of the process so far, GB")
     options: dict[str, Any] = {"search": "approximate", "n_jobs": plan.threads[-1]}

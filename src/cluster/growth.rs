@@ -63,10 +63,11 @@ pub(super) fn grow(
     .is_some()
     {
         let mut lists = Neighbors::empty(order.len(), k)?;
-        search
-            .nearest(order, start, k, Side::Any)?
-            .offer_to(&mut lists.places);
-        return grow_in_parts(search, (order, &mut lists.places), &mut |run, places| {
+        let offer = &|rows: &[Row], members: &[Row], places: &mut [Neighbor]| {
+            (search.nearest(rows, members, k, Side::Any)).map(|lists| lists.offer_to(places))
+        };
+        offer(order, start, &mut lists.places)?;
+        return grow_in_parts((order, &mut lists.places), offer, &mut |run, places| {
             let block = link
                 .regroup(&remote.blocks, std::iter::once(run))?
                 .remove(0);

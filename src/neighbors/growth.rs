@@ -4,7 +4,7 @@
 //! it is then cut into shorter runs, which meet only those that joined since. So just the last few
 //! members are searched for one row at a time.
 
-use super::approximate::{consider, grow_in_parts};
+use super::approximate::{Local, consider, grow_in_parts, nearest};
 use super::{Admit, Engine, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::data::Row;
 use crate::distance::ReducedDistance;
@@ -38,6 +38,26 @@ impl Members for MemberList<'_> {
     }
 }
 
+/// Offers to each query's share of `places` its nearest in `among`. If the search is exact, it looks
+/// no farther than the places reach, which an index that is tuned to a bound relies on.
+pub(super) fn offer_nearest(
+    engine: &Engine,
+    queries: &[Row],
+    among: &[Row],
+    places: &mut [Neighbor],
+) -> Result<()> {
+    let (index, context, k) = (
+        &*engine.index,
+        engine.context(),
+        places.len() / queries.len().max(1),
+    );
+    let Some(lists) = nearest(&Local { index, context }, queries, among, (k, Side::Any))? else {
+        return Subset::new(engine, among, k).refine_all(queries, Side::Any, places);
+    };
+    lists.offer_to(places);
+    Ok(())
+}
+
 /// A row is shown its `k` nearest members, of those up to `bound`.
 pub(super) fn grow(
     engine: &Engine,
@@ -48,14 +68,7 @@ pub(super) fn grow(
 ) -> Result<Vec<Row>> {
     let mut lists = Neighbors::empty(order.len(), k.min(start.len() + order.len()))?;
     (lists.places.iter_mut()).for_each(|place| place.rdist = bound);
-    let n_rows = start.len() + order.len();
-    let is_approximate =
-        consider(engine.context(), engine.points().routed_width(), n_rows).is_some();
-    if is_approximate {
-        (engine.nearest(order, start, k, Side::Any)?).offer_to(&mut lists.places);
-    } else {
-        Subset::new(engine, start, k).refine_all(order, Side::Any, &mut lists.places)?;
-    }
+    offer_nearest(engine, order, start, &mut lists.places)?;
     let members = MemberList {
         rows: start.to_vec(),
         indexed: Subset::new(engine, &[], 1),
@@ -73,8 +86,12 @@ pub(super) fn grow(
         growth.visit(rows, places)?;
         Ok(growth.members.rows[first..].to_vec())
     };
-    if is_approximate {
-        grow_in_parts(engine, (order, &mut lists.places), &mut visit)
+    let n_rows = start.len() + order.len();
+    if consider(engine.context(), engine.points().routed_width(), n_rows).is_some() {
+        let offer = &|rows: &[Row], members: &[Row], places: &mut [Neighbor]| {
+            offer_nearest(engine, rows, members, places)
+        };
+        grow_in_parts((order, &mut lists.places), offer, &mut visit)
     } else {
         visit(order, &mut lists.places)
     }

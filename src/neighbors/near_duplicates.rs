@@ -2,10 +2,10 @@
 //!
 //! Identical rows are grouped by their hashes, so only the first of each group is searched for.
 
-use super::approximate::{TREE_BELOW, consider};
-use super::growth::grow;
+use super::approximate::TREE_BELOW;
+use super::growth::{grow, offer_nearest};
 use super::neighbor_index::points_of;
-use super::{Engine, Members, Neighbor, Search, Side, Subset};
+use super::{Engine, Members, Neighbor, Search};
 use crate::data::{Labels, Row};
 use crate::distance::{Points, ReducedDistance};
 use crate::limits::{filled, reserved};
@@ -283,20 +283,7 @@ impl Finder for LocalFinder {
             ..Neighbor::NONE
         };
         let mut nearest = filled("the duplicates", queries.len(), 1, vacant)?;
-        let engine = &self.engine;
-        if consider(
-            engine.context(),
-            engine.points().routed_width(),
-            among.len(),
-        )
-        .is_some()
-        {
-            engine
-                .nearest(queries, among, 1, Side::Any)?
-                .offer_to(&mut nearest);
-        } else {
-            Subset::new(engine, among, 1).refine_all(queries, Side::Any, &mut nearest)?;
-        }
+        offer_nearest(&self.engine, queries, among, &mut nearest)?;
         nearest
             .iter_mut()
             .for_each(|near| *near = original_among(&[*near], self.threshold, self.metric()));

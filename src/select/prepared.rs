@@ -43,8 +43,10 @@ impl Prepared {
         context: &Context,
     ) -> Result<Self> {
         let given = target.labels(table.n_rows())?;
-        // Some methods pack the cells once more, beside the copy that every search makes.
-        room_to_search(table.n_rows(), 2 * table.packed_bytes())?;
+        // Some methods pack the cells once more, beside the copy that every exact search makes. An
+        // approximate one checks for its own.
+        let copies = if context.recall().is_some() { 1 } else { 2 };
+        room_to_search(table.n_rows(), copies * table.packed_bytes())?;
         context.install(move || {
             let geometry = fit_geometry(&table, target.classes(), &options.distance, context)?;
             context.check()?;

@@ -58,6 +58,7 @@ pub(crate) trait Remote: Search {
 
 impl dyn Remote + '_ {
     /// Runs each job on its rows, side by side. No part is empty, and no two share a row.
+    #[cfg(feature = "cluster")]
     pub fn run_parts<J: PartJob>(&self, jobs: &[(Vec<Row>, J)]) -> Result<Vec<J::Reply>> {
         let parts: Vec<&[Row]> = jobs.iter().map(|(rows, _)| &rows[..]).collect();
         let encode = |at: usize| postcard::to_stdvec(&jobs[at].1).map_err(garbled);
@@ -66,8 +67,16 @@ impl dyn Remote + '_ {
             .map(|reply| postcard::from_bytes(&reply).map_err(garbled))
             .collect()
     }
+
+    /// Without the feature, nothing is remote.
+    #[cfg(not(feature = "cluster"))]
+    #[expect(clippy::unused_self)]
+    pub fn run_parts<J: PartJob>(&self, _: &[(Vec<Row>, J)]) -> Result<Vec<J::Reply>> {
+        Err(Error::Unsupported("this build has no cluster".into()))
+    }
 }
 
+#[cfg(feature = "cluster")]
 pub(crate) fn garbled(_: postcard::Error) -> Error {
     Error::Malformed("message between the client and a worker")
 }

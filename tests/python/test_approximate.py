@@ -190,6 +190,12 @@ def test_near_duplicates_are_real_and_nearly_all_found():
     assert np.isin(found[-3000:] - np.arange(3000), 0).mean() > 0.99
 
 
+def test_near_duplicates_among_a_few_runs_equal_the_exact_ones(data):
+    X = np.vstack([data[0], data[0][:500] + np.float32(0.01)])
+    found = (isel.find_duplicates(X, threshold=0.2, search=s) for s in ("exact", "approximate"))
+    assert np.array_equal(*(each["duplicate_of"] for each in found))
+
+
 def test_what_gains_nothing_says_so(data):
     X, y = data[0][:300], data[1][:300]
     for selector, rows in [

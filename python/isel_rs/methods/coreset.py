@@ -11,7 +11,7 @@ class CoresetSelector(WeightedResampling, AnyTargetSelector):
     """Pick a subset for training any model: boosted trees, a linear model or a network.
 
     Near rows form cells, and each cell gives one row, so that the subset's sums of residual times
-    feature match the table's. A model fitted to it then lands near the one fitted to all rows.
+    feature match the table's. A model fitted to it then tends toward the one fitted to all rows.
     `fit_resample` keeps the class shares; `fit_resample_weighted` gives a better subset, which
     must be trained with its weights.
 

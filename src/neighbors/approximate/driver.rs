@@ -2,7 +2,7 @@
 
 use super::Trial;
 use crate::data::Row;
-use crate::neighbors::{Neighbor, Neighbors, Search, Side};
+use crate::neighbors::{Neighbor, Neighbors, Side};
 use crate::{Context, Result};
 
 /// A growing subset visits so many rows by exact search, and more in this many parts.
@@ -22,7 +22,7 @@ pub(crate) trait Probe {
     /// The [`routed_width`](crate::Metric::routed_width) of the rows.
     fn routed_width(&self) -> Option<usize>;
 
-    /// As [`Search::nearest`], but always exact.
+    /// As [`Search::nearest`](crate::neighbors::Search::nearest), but always exact.
     fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors>;
 
     /// Runs a trial, given its sample's true neighbours. The cells come with their recall.
@@ -50,7 +50,7 @@ pub(crate) fn consider(
     Trial::could_pay(n_rows, width).then_some((recall, width))
 }
 
-/// As [`Search::nearest`], or `None` if the search is to be exact.
+/// As [`Search::nearest`](crate::neighbors::Search::nearest), or `None` if the search is to be exact.
 pub(crate) fn nearest(
     rows: &impl Probe,
     queries: &[Row],
@@ -92,11 +92,12 @@ pub(crate) fn nearest(
     Ok(Some(lists))
 }
 
-/// Grows a subset as [`Search::grow`] does. `places` hold each row's nearest among the members so
-/// far. `visit` takes a run of rows with such places, and returns those that joined.
+/// Grows a subset as [`Search::grow`](crate::neighbors::Search::grow) does. `places` hold each row's nearest among the members so
+/// far. `offer` lets some rows meet some members. `visit` takes a run of rows, and returns those
+/// that joined.
 pub(crate) fn grow_in_parts(
-    search: &dyn Search,
     (order, places): (&[Row], &mut [Neighbor]),
+    offer: &impl Fn(&[Row], &[Row], &mut [Neighbor]) -> Result<()>,
     visit: &mut impl FnMut(&[Row], &mut [Neighbor]) -> Result<Vec<Row>>,
 ) -> Result<Vec<Row>> {
     if order.len() <= EXACT_RUN {
@@ -108,10 +109,8 @@ pub(crate) fn grow_in_parts(
         Vec::new(),
     );
     for (rows, places) in order.chunks(len).zip(places.chunks_mut(len * k)) {
-        search
-            .nearest(rows, &joined, k, Side::Any)?
-            .offer_to(places);
-        joined.extend(grow_in_parts(search, (rows, places), visit)?);
+        offer(rows, &joined, places)?;
+        joined.extend(grow_in_parts((rows, places), offer, visit)?);
     }
     Ok(joined)
 }
