@@ -12,7 +12,7 @@ use super::link::Handle;
 use super::nearest::{lists, nearest};
 use super::remote::RemoteRows;
 use crate::data::Row;
-use crate::distance::Points;
+use crate::distance::{Points, ReducedDistance};
 use crate::neighbors::approximate::{FEW_QUERIES, Groups, Probe, Probing, Trial};
 use crate::neighbors::{Neighbors, Side};
 use crate::{Context, Result};
@@ -80,6 +80,10 @@ impl<'a> Probe for RemoteRows<'a> {
 
     fn routed_width(&self) -> Option<usize> {
         self.link.routed_width()
+    }
+
+    fn bound(&self) -> ReducedDistance {
+        self.bound
     }
 
     fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors> {

@@ -11,6 +11,7 @@ use super::parts::{Part, points};
 use super::remote::{RemoteRows, is_complete};
 use super::{Capacity, Cluster, Source};
 use crate::data::{Labels, Row};
+use crate::distance::ReducedDistance;
 use crate::neighbors::approximate::consider;
 use crate::neighbors::{
     Finder, LocalFinder, Neighbor, Search, Side, check_threshold, needs_search, original_among,
@@ -48,17 +49,7 @@ pub fn find_duplicates(
     let one_class = Labels::new(std::iter::repeat_n(0, link.n_rows));
     // No search here skips far blocks, so the rows stay in the caller's.
     let remote = &RemoteRows::new(link, blocks, one_class, capacity.list_len())?;
-    context.install(|| {
-        repeats(
-            &RemoteFinder {
-                remote,
-                search: remote,
-                threshold,
-            },
-            labels,
-            n_others,
-        )
-    })
+    context.install(|| repeats(&RemoteFinder { remote, threshold }, labels, n_others))
 }
 
 /// Goes through one run.
@@ -85,12 +76,17 @@ impl Job for Visit {
 
 pub(super) struct RemoteFinder<'r, 'a> {
     pub remote: &'r RemoteRows<'a>,
-    /// That of `remote`.
-    pub search: &'r dyn Search,
     pub threshold: f64,
 }
 
-impl RemoteFinder<'_, '_> {
+impl<'a> RemoteFinder<'_, 'a> {
+    fn bounded(&self) -> RemoteRows<'a> {
+        RemoteRows {
+            bound: ReducedDistance::just_above(self.threshold, self.metric()),
+            ..self.remote.clone()
+        }
+    }
+
     /// Whether a search among so many rows goes the way of any other that may be approximate.
     fn is_approximate(&self, n_rows: usize) -> bool {
         let link = &self.remote.link;
@@ -127,7 +123,7 @@ impl Finder for RemoteFinder<'_, '_> {
         let (remote, link, threshold) = (self.remote, &self.remote.link, self.threshold);
         if self.is_approximate(rows.len()) {
             let mut found = Vec::new();
-            self.search.grow(&[], rows, 1, &mut |_, nearest, _| {
+            self.bounded().grow(&[], rows, 1, &mut |_, nearest, _| {
                 let original = original_among(nearest, threshold, self.metric());
                 found.push(original);
                 !original.is_some()
@@ -179,7 +175,7 @@ impl Finder for RemoteFinder<'_, '_> {
 
     fn nearest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>> {
         if self.is_approximate(among.len()) {
-            let lists = self.search.nearest(queries, among, 1, Side::Any)?;
+            let lists = self.bounded().nearest(queries, among, 1, Side::Any)?;
             return Ok(lists
                 .iter()
                 .map(|list| original_among(list, self.threshold, self.metric()))

@@ -4,8 +4,10 @@ use super::block::Block;
 use super::link::Link;
 use super::statistics::Extents;
 use crate::data::{Extent, Labels, Row};
+use crate::distance::ReducedDistance;
 use crate::{Geometry, Metric, Result};
 
+#[derive(Clone)]
 pub(super) struct RemoteRows<'a> {
     pub link: Link<'a>,
     pub labels: Labels,
@@ -19,6 +21,8 @@ pub(super) struct RemoteRows<'a> {
     pub list_len: usize,
     /// Whether a mean of rows is itself a point, measured as rows are.
     pub has_coordinates: bool,
+    /// An approximate search is tuned for the neighbours up to this distance.
+    pub bound: ReducedDistance,
 }
 
 /// Whether every column in use is numeric and complete.
@@ -56,6 +60,7 @@ impl<'a> RemoteRows<'a> {
             extents,
             list_len,
             has_coordinates,
+            bound: ReducedDistance::INFINITY,
         })
     }
 

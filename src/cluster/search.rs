@@ -82,7 +82,7 @@ impl Remote for RemoteRows<'_> {
     fn originals(&self, threshold: f64) -> Result<Vec<Neighbor>> {
         originals(&RemoteFinder {
             remote: self,
-            search: self,
+
             threshold,
         })
     }

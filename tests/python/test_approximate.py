@@ -196,6 +196,14 @@ def test_near_duplicates_among_a_few_runs_equal_the_exact_ones(data):
     assert np.array_equal(*(each["duplicate_of"] for each in found))
 
 
+def test_pairs_just_inside_the_threshold_are_found_at_the_recall():
+    X, random = embeddings(160_000)[0], np.random.default_rng(1)
+    steps = X[random.permutation(len(X))[:4000]] - X[:4000]
+    X[-4000:] = X[:4000] + 4.9 * steps / np.linalg.norm(steps, axis=1, keepdims=True)
+    found = isel.find_duplicates(X, threshold=5.0, **APPROXIMATE)["duplicate_of"][-4000:]
+    assert 0.94 < np.mean(found >= 0) < 1
+
+
 def test_what_gains_nothing_says_so(data):
     X, y = data[0][:300], data[1][:300]
     for selector, rows in [

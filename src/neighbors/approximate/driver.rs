@@ -2,6 +2,7 @@
 
 use super::Trial;
 use crate::data::Row;
+use crate::distance::ReducedDistance;
 use crate::neighbors::{Neighbor, Neighbors, Side};
 use crate::{Context, Result};
 
@@ -21,6 +22,9 @@ pub(crate) trait Probe {
 
     /// The [`routed_width`](crate::Metric::routed_width) of the rows.
     fn routed_width(&self) -> Option<usize>;
+
+    /// The distance beyond which the caller has no use for a neighbour.
+    fn bound(&self) -> ReducedDistance;
 
     /// As [`Search::nearest`](crate::neighbors::Search::nearest), but always exact.
     fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors>;
@@ -64,7 +68,7 @@ pub(crate) fn nearest(
     let Some((recall, width)) = consider(context, rows.routed_width(), among.len()) else {
         return Ok(None);
     };
-    let Some(trial) = Trial::new(queries, among, (k, width), recall) else {
+    let Some(trial) = Trial::new(queries, among, (k, width), (recall, rows.bound())) else {
         return Ok(None);
     };
     let truth = rows.exact(&trial.sample, among, (k, side))?;

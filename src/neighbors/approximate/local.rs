@@ -161,6 +161,10 @@ impl Probe for Local<'_> {
         self.index.points.routed_width()
     }
 
+    fn bound(&self) -> ReducedDistance {
+        self.index.tuning.bound
+    }
+
     /// Few queries meet the rows in chunks, which spares the tree that an exact search would build.
     fn exact(&self, queries: &[Row], among: &[Row], (k, side): (usize, Side)) -> Result<Neighbors> {
         let Self { index, context } = *self;

@@ -7,7 +7,7 @@ use crate::data::Row;
 use crate::distance::{Points, ReducedDistance};
 use crate::neighbors::Neighbors;
 use crate::rng::{GAMMA, mix};
-use crate::{Context, Result};
+use crate::{Context, Metric, Result};
 
 /// `count` of the rows in a random order, whatever order they are given in.
 pub(super) fn draw(rows: &[Row], count: usize, stream: u64) -> Vec<Row> {
@@ -59,6 +59,25 @@ impl<'a> Sample<'a> {
             truth,
             gaps,
         })
+    }
+
+    /// The same, as if each neighbour beyond a bound lay at that bound. Too few may be within it to
+    /// tune on, and a gap grows in step with the distance.
+    pub fn within(mut self, bound: ReducedDistance) -> Self {
+        let metric = self.queries.0.metric();
+        let length = |rdist: ReducedDistance| {
+            if metric == Metric::Manhattan {
+                rdist.0
+            } else {
+                rdist.0.sqrt()
+            }
+        };
+        for (gap, near) in self.gaps.iter_mut().zip(self.truth.iter().flatten()) {
+            if near.rdist > bound {
+                *gap *= (length(bound) / length(near.rdist)) as f32;
+            }
+        }
+        self
     }
 
     /// The recall at a reach, and its standard error. No sample shows a recall of 1.

@@ -105,7 +105,8 @@ fn a_query_finds_exactly_the_nearest_of_the_rows_that_it_meets() -> Result<()> {
             [1, 4, 20][(case + kind) % 3],
             [Side::Any, Side::Enemy][case % 2],
         );
-        let trial = Trial::new(&queries, &among, (k, 26), 0.8).expect("it is large enough");
+        let trial = Trial::new(&queries, &among, (k, 26), (0.8, local.bound()))
+            .expect("it is large enough");
         let truth = local.exact(&trial.sample, &among, (k, side))?;
         assert_eq!(truth, engine.nearest(&trial.sample, &among, k, side)?);
         let (probing, _) = local.try_out(trial, truth)?.expect("it pays");

@@ -11,7 +11,7 @@ use super::kmeans::{ROUNDS, ROWS_PER_CENTROID};
 use super::router::Router;
 use super::sample::{Sample, draw};
 use crate::data::Row;
-use crate::distance::{LEAST_ROUTED_WIDTH, Points};
+use crate::distance::{LEAST_ROUTED_WIDTH, Points, ReducedDistance};
 use crate::neighbors::Neighbors;
 use crate::{Context, Result};
 
@@ -24,7 +24,8 @@ const SAMPLE: f64 = if cfg!(test) { 150.0 } else { 3000.0 };
 pub(crate) const TREE_BELOW: usize = 96;
 const FEW_PROBES: f64 = 3.0;
 const USUAL_RECALL: f64 = 0.95;
-/// The cells that a row is expected to probe where rows search each other. Else it is thrice that.
+/// The cells that a row is expected to probe where rows search each other. Else it is thrice that,
+/// and within a bound a quarter.
 const PROBES: f64 = 14.0;
 /// A search of no more queries and rows than this is exact, so it does not matter how they are numbered.
 pub(crate) const ALWAYS_EXACT_UP_TO: usize = if cfg!(test) { 500 } else { 10_000 };
@@ -42,6 +43,7 @@ const BOTH_WAYS_FROM: usize = 3;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Trial {
     recall: f64,
+    bound: ReducedDistance,
     width: usize,
     n_queries: usize,
     n_among: usize,
@@ -70,34 +72,46 @@ impl Trial {
         queries: &[Row],
         among: &[Row],
         (k, width): (usize, usize),
-        recall: f64,
+        wanted: (f64, ReducedDistance),
     ) -> Option<Self> {
         let both_ways = queries.len() * BOTH_WAYS_FROM >= among.len() && is_subset(queries, among);
-        Self::of_shape(queries, among, (k, width), recall, both_ways)
+        Self::of_shape(queries, among, (k, width), wanted, both_ways)
     }
 
     /// The trial for any number of outside queries that are like `rows`.
     pub fn for_outside(rows: &[Row], (k, width): (usize, usize), recall: f64) -> Option<Self> {
-        Self::of_shape(rows, rows, (k, width), recall, false)
+        Self::of_shape(
+            rows,
+            rows,
+            (k, width),
+            (recall, ReducedDistance::INFINITY),
+            false,
+        )
     }
 
     fn of_shape(
         queries: &[Row],
         among: &[Row],
         (k, width): (usize, usize),
-        recall: f64,
+        (recall, bound): (f64, ReducedDistance),
         both_ways: bool,
     ) -> Option<Self> {
         let (q, r) = (queries.len() as f64, among.len() as f64);
         // Finding homes takes longer with more cells, and meeting their rows with fewer.
-        let balanced = if both_ways {
-            PROBES * r
+        let probes = if bound == ReducedDistance::INFINITY {
+            PROBES
         } else {
-            3.0 * PROBES * q * r / (q + r)
+            PROBES / 4.0
+        };
+        let balanced = if both_ways {
+            probes * r
+        } else {
+            3.0 * probes * q * r / (q + r)
         };
         let n_cells = (balanced.sqrt() as usize).min(among.len() / LEAST_CELL);
         let mut trial = Self {
             recall,
+            bound,
             width,
             n_queries: queries.len(),
             n_among: among.len(),
@@ -158,7 +172,7 @@ impl Trial {
             (points, truth),
             context,
         )?;
-        self.settle(router, &sample, context)
+        self.settle(router, &sample.within(self.bound), context)
     }
 
     /// [`Self::run`] on any sample.
