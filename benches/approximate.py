@@ -131,11 +131,11 @@ def growth(plan: Plan) -> None:
 
 
 def blended(data: Workload, times: int) -> tuple[NDArray[np.float16], NDArray[np.intp]]:
-    """Each row once, and then blended with 0.7 of a random other, at unit length."""
+    """Each row once, and then blended with a third of a random other, at unit length."""
     random, X = np.random.default_rng(0), np.empty((times, *data.X.shape), np.float16)
     X[0] = data.X
     for part in X[1:]:
-        mixed = data.X + np.float32(0.7) * data.X[random.permutation(len(data.X))]
+        mixed = data.X + data.X[random.permutation(len(data.X))] / 3
         part[:] = mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
     return X.reshape(-1, data.X.shape[1]), np.tile(data.y, times)
 

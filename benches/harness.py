@@ -62,8 +62,6 @@ def times(ratio: float) -> str:
     return f"{ratio:,.2f}×"
 
 
-
-
 def memory(run: Measurement) -> str:
     """Peak extra memory."""
     return f"{run.extra_bytes / 1e6:,.0f} MB"

@@ -12,9 +12,10 @@ use crate::distance::Points;
 use crate::distance::kernels::{Centroids, CodedRows, Frame, Squares};
 use crate::limits::ensure_room;
 use crate::runtime::{cached, for_each_task};
-use crate::{Context, Result, Stage};
+use crate::{Context, Error, Result, Stage};
 
 const ROWS_IN_TASK: usize = 400;
+const TASKS_IN_BATCH: usize = if cfg!(test) { 2 } else { 512 };
 /// A cell's spacing is the squared distance from its centroid to this nearest other.
 const SPACING_RANK: usize = 8;
 /// Squared distances in a frame are about 1 or more, so this is rounding.
@@ -85,25 +86,28 @@ impl Router {
         reach: Option<f32>,
         (context, stage): (&Context, Option<&Stage<'_>>),
     ) -> Result<Groups> {
-        let mut parts = vec![Groups::default(); rows.len().div_ceil(ROWS_IN_TASK)];
-        for_each_task(rows.chunks(ROWS_IN_TASK).zip(&mut parts), |(rows, part)| {
-            self.measure(points, rows, context, |_, squares| {
-                part.entries.push(squares.nearest);
-                if let Some(reach) = reach {
-                    squares.others_within(self.factor(squares), reach, &mut part.entries);
-                }
-                part.close();
+        let mut all = Groups::default();
+        // The parts are joined batch by batch, so that the probes are not held twice.
+        for rows in rows.chunks(ROWS_IN_TASK * TASKS_IN_BATCH) {
+            let mut parts = vec![Groups::default(); rows.len().div_ceil(ROWS_IN_TASK)];
+            for_each_task(rows.chunks(ROWS_IN_TASK).zip(&mut parts), |(rows, part)| {
+                self.measure(points, rows, context, |_, squares| {
+                    part.entries.push(squares.nearest);
+                    if let Some(reach) = reach {
+                        squares.others_within(self.factor(squares), reach, &mut part.entries);
+                    }
+                    part.close();
+                })?;
+                stage.map_or(Ok(()), |stage| stage.advance(rows.len()))
             })?;
-            stage.map_or(Ok(()), |stage| stage.advance(rows.len()))
-        })?;
-        let (mut all, len) = (
-            Groups::default(),
-            parts.iter().map(|part| part.entries.len()).sum(),
-        );
-        ensure_room("the probes", len * size_of::<u32>())?;
-        all.entries.reserve_exact(len);
-        for part in parts {
-            part.iter().for_each(|list| all.push(list.iter().copied()));
+            let (what, len) = (
+                "the probes",
+                parts.iter().map(|part| part.entries.len()).sum(),
+            );
+            let bytes = len * size_of::<u32>();
+            ensure_room(what, bytes)?;
+            (all.entries.try_reserve_exact(len)).map_err(|_| Error::OutOfMemory { what, bytes })?;
+            (parts.iter().flat_map(Groups::iter)).for_each(|list| all.push(list.iter().copied()));
         }
         Ok(all)
     }
