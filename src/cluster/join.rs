@@ -4,11 +4,12 @@
 //! waves, nearest first, and after each wave a block's finds are merged into its ledger. A pair is
 //! skipped if its boxes are farther apart than any limit.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::block::Block;
 use super::bounds::floor;
-use super::join_jobs::{Across, Merge, Report, Within};
+use super::join_jobs::{Across, Done, Merge, Report, Within};
 use super::ledger::{ASKS, LedgerView, OFFERED, Question, Roster};
 use super::link::Handle;
 use super::remote::RemoteRows;
@@ -270,8 +271,10 @@ impl<'j, 'a> Join<'j, 'a> {
         limiting: &[Handle<'a>],
     ) -> Result<Vec<usize>> {
         let (link, question) = (&self.remote.link, self.question);
-        let mut finds = vec![Vec::new(); blocks.len()];
-        for &Pair { blocks: [a, b], .. } in wave {
+        let finds = RefCell::new(vec![Vec::new(); blocks.len()]);
+        // A worker fetches the blocks of all the jobs that it is given, so it gets a few at a time.
+        let is_paced = wave.len() > FEW_PAIRS_FOR_SLOT * link.slots;
+        let start = |(): &(), &&Pair { blocks: [a, b], .. }: &&Pair| {
             let inputs = [
                 &blocks[a].cells,
                 &blocks[b].cells,
@@ -281,10 +284,13 @@ impl<'j, 'a> Join<'j, 'a> {
             let found = link.start(&Across(question), &inputs)?;
             for (own, other) in [(a, b), (b, a)] {
                 if blocks[own].n_queries > 0 && blocks[other].n_offered > 0 {
-                    finds[own].push((Arc::clone(&found), own == b));
+                    finds.borrow_mut()[own].push((Arc::clone(&found), own == b));
                 }
             }
-        }
+            Ok(is_paced.then(|| (Done, vec![found])))
+        };
+        link.for_each(&mut (), wave.iter(), start, |(), _, ()| {})?;
+        let finds = finds.into_inner();
         let mut merged = Vec::new();
         for (at, finds) in finds
             .iter()

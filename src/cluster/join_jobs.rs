@@ -1,4 +1,4 @@
-//! The jobs of a join. Their replies stay on the workers, except for those of [`Report`].
+//! The jobs of a join. Their replies stay on the workers, except for those of [`Report`] and [`Done`].
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -135,5 +135,18 @@ impl Job for Report {
         let ledger = LedgerView::of(reply(&inputs, 0)?)?;
         let limits = self.0.limits(&decode(ledger.roster)?, ledger.answers)?;
         Ok(limits.into_iter().max().unwrap_or_default())
+    }
+}
+
+/// Ends once its input is made, which tells the client so without sending it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Done;
+
+impl Job for Done {
+    const NAME: &'static str = "waiting for a pair";
+    type Reply = ();
+
+    fn run(self, _: Inputs<'_>) -> Result<()> {
+        Ok(())
     }
 }

@@ -32,6 +32,7 @@ pub fn serve(
         join_jobs::Within::NAME => answer::<join_jobs::Within>,
         join_jobs::Across::NAME => answer::<join_jobs::Across>,
         join_jobs::Merge::NAME => answer::<join_jobs::Merge>,
+        join_jobs::Done::NAME => answer::<join_jobs::Done>,
         join_jobs::Report::NAME => answer::<join_jobs::Report>,
         approximate::TryOut::NAME => answer::<approximate::TryOut>,
         approximate::Homes::NAME => answer::<approximate::Homes>,
