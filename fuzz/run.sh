@@ -3,7 +3,7 @@
 set -e
 cd "$(dirname "$0")"
 mkdir -p corpus
-export RUSTFLAGS="-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
+export RUSTFLAGS="--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
 -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table"
 # Naming the target keeps those flags away from build scripts.
 exec cargo run --release --target "$(rustc --print host-tuple)" -- \

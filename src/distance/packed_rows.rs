@@ -8,6 +8,7 @@ use super::definition::cosine_rdist;
 use super::{Metric, Points, ReducedDistance};
 use crate::Simd;
 use crate::data::{Element, Row, Values};
+use crate::limits::SCALED_DOWN;
 
 /// Rows in a group: enough independent sums to hide the latency of an addition.
 const GROUP: usize = 32;
@@ -63,7 +64,7 @@ pub(crate) struct PackedRows<'a> {
 
 impl<'a> PackedRows<'a> {
     pub fn new(points: &'a Points, simd: Simd, rows: &[Row]) -> Self {
-        let in_singles = points.fits_singles() && (cfg!(test) || points.n_bytes() > SINGLES_FROM);
+        let in_singles = points.fits_singles() && (SCALED_DOWN || points.n_bytes() > SINGLES_FROM);
         let mut packed = Self {
             points,
             simd,

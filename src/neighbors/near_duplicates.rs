@@ -8,12 +8,12 @@ use super::neighbor_index::points_of;
 use super::{Engine, Members, Neighbor, Search};
 use crate::data::{Labels, Row};
 use crate::distance::{Points, ReducedDistance};
-use crate::limits::{filled, reserved};
+use crate::limits::{SCALED_DOWN, filled, reserved};
 use crate::runtime::same_length;
 use crate::{Context, DistanceOptions, Error, Geometry, Metric, Result, Table};
 
 /// Past so many rows, even narrow ones are searched more quickly by probes.
-const TREE_UP_TO_ROWS: usize = if cfg!(test) { 1000 } else { 1 << 20 };
+const TREE_UP_TO_ROWS: usize = if SCALED_DOWN { 1000 } else { 1 << 20 };
 
 /// What a row repeats.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -22,6 +22,9 @@ pub const MAX_POPULATION_TIMES_ROWS: usize = 4_000_000_000;
 /// The most categories × classes for HVDM, over all nominal columns: 1 GiB of shares.
 pub const MAX_CATEGORIES_TIMES_CLASSES: usize = 1 << 27;
 
+/// Tests and the fuzzer lower the sizes at which the paths for large inputs start, to reach them.
+pub(crate) const SCALED_DOWN: bool = cfg!(any(test, fuzzing));
+
 /// An allocation this large first asks the system for its free memory, which is cheap by comparison.
 const ASK_SYSTEM_FROM: usize = 1 << 23;
 

@@ -6,11 +6,11 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
-use super::limits::ensure_room;
+use super::limits::{SCALED_DOWN, ensure_room};
 use super::{Error, Result};
 
 /// Smaller arrays would not fill a few huge pages.
-const MAPPED_FROM: usize = if cfg!(test) { 1 << 15 } else { 1 << 23 };
+const MAPPED_FROM: usize = if SCALED_DOWN { 1 << 15 } else { 1 << 23 };
 
 #[derive(Debug)]
 pub(crate) enum Pages<T> {

@@ -1,7 +1,8 @@
 //! Tables and labels from the fuzzer's bytes.
 
+use half::f16;
 use isel_rs::rng::Rng;
-use isel_rs::{Metric, Result, Table};
+use isel_rs::{Metric, Result, Table, Target};
 use ndarray::Array2;
 
 /// Values at the edges of f64, of the f32 estimates, and of the settings' ranges.
@@ -70,13 +71,15 @@ impl<'a> Bytes<'a> {
 pub struct Rows {
     pub table: Table,
     pub labels: Vec<u32>,
+    pub cells: Array2<f64>,
+    pub nominal: Vec<usize>,
 }
 
-/// Mostly tiny, but sometimes large enough for a tree, or wide enough to stay sparse.
+/// Mostly tiny, but sometimes large enough for a tree or an approximate search, or wide enough to stay sparse.
 pub fn shape(bytes: &mut Bytes) -> (usize, usize) {
     let n = match bytes.byte() {
         byte @ 0..250 => (usize::from(byte) + 8) % 40,
-        _ => bytes.pick(&[64, 65, 130, 257, 600]),
+        _ => bytes.pick(&[64, 65, 130, 257, 600, 1100]),
     };
     (n, bytes.pick(&[2, 1, 2, 3, 3, 4, 5, 9, 17, 33, 70, 140]))
 }
@@ -85,7 +88,7 @@ pub fn shape(bytes: &mut Bytes) -> (usize, usize) {
 pub fn rows(bytes: &mut Bytes, n: usize, width: usize, metric: Metric) -> Result<Rows> {
     let precomputed = metric == Metric::Precomputed;
     let width = if precomputed { n } else { width };
-    let (storage, mut rng) = (bytes.below(8), Rng::new(bytes.byte().into()));
+    let (storage, mut rng) = (bytes.below(12), Rng::new(bytes.byte().into()));
     let levels = bytes.pick(&[1 << 20, 1, 2, 3, 10]);
     let (zeros, missing) = (
         bytes.pick(&[0.0, 0.5, 0.95]),
@@ -129,10 +132,73 @@ pub fn rows(bytes: &mut Bytes, n: usize, width: usize, metric: Metric) -> Result
     }
     let table = match storage {
         0..5 => Table::dense(cells.view()),
-        _ => sparse(bytes, &cells, storage == 7),
+        5..8 => sparse(bytes, &cells, storage == 7),
+        8 => Table::dense(cells.mapv(|x| x as f32).view()),
+        9 => Table::dense(cells.mapv(f16::from_f64).view()),
+        10 => Table::dense(cells.mapv(|x| x as u8).view()),
+        _ => Table::dense(cells.mapv(|x| x as i8).view()),
     };
-    let table = table?.with_nominal(&nominal)?;
-    Ok(Rows { table, labels })
+    let vectors: Vec<_> = (0..bytes.pick(&[0, 0, 0, 0, 1, 2]))
+        .map(|_| bytes.below(width)..bytes.below(width + 2))
+        .collect();
+    let table = table?.with_nominal(&nominal)?.with_vectors(vectors)?;
+    Ok(Rows {
+        table,
+        labels,
+        cells,
+        nominal,
+    })
+}
+
+pub fn queries(bytes: &mut Bytes, width: usize) -> Result<Table> {
+    let (n, _) = shape(bytes);
+    Ok(rows(bytes, n, width, Metric::Euclidean)?.table)
+}
+
+/// A code for each row, among a few or many.
+pub fn codes(bytes: &mut Bytes, n: usize) -> Vec<u32> {
+    let (n_codes, mut rng) = (bytes.pick(&[2, 1, 4, 30]), Rng::new(bytes.byte().into()));
+    (0..n).map(|_| rng.below(n_codes) as u32).collect()
+}
+
+/// The labels, some of them missing.
+pub fn partial(bytes: &mut Bytes, labels: &[u32]) -> Vec<Option<u32>> {
+    let codes = codes(bytes, labels.len());
+    (labels.iter().zip(codes))
+        .map(|(&label, code)| (code % 2 == 0).then_some(label))
+        .collect()
+}
+
+/// Mostly the classes alone.
+pub fn target(bytes: &mut Bytes, labels: &[u32]) -> Target {
+    let n = labels.len();
+    let numbers = |bytes: &mut Bytes| -> Vec<f64> {
+        let (step, first) = (bytes.number(), bytes.number());
+        let value = |code| {
+            if code == 0 {
+                first
+            } else {
+                step * f64::from(code)
+            }
+        };
+        codes(bytes, n).into_iter().map(value).collect()
+    };
+    let flags = |bytes: &mut Bytes| -> Vec<bool> {
+        codes(bytes, n).iter().map(|&code| code == 0).collect()
+    };
+    let mut target = match bytes.below(8) {
+        0..6 => Target::of_classes(labels),
+        6 => Target::of_values(numbers(bytes)),
+        _ => Target::default(),
+    };
+    for _ in 0..bytes.pick(&[0, 0, 0, 0, 1, 2]) {
+        target = match bytes.below(3) {
+            0 => target.with_weights(numbers(bytes)),
+            1 => target.with_keep(flags(bytes)),
+            _ => target.with_inferred(flags(bytes)),
+        };
+    }
+    target
 }
 
 fn sparse(bytes: &mut Bytes, cells: &Array2<f64>, damaged: bool) -> Result<Table> {

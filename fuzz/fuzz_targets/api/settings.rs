@@ -2,8 +2,8 @@
 
 use isel_rs::select::{Entry, catalogue};
 use isel_rs::{
-    DistanceOptions, FeatureWeights, Geometry, Metric, Result, Rules, SamplingStrategy, Scale,
-    Selector,
+    DistanceOptions, FeatureWeights, Geometry, Metric, Options, Result, RowOrder, Rules,
+    SamplingStrategy, Scale, Selector,
 };
 use serde_json::{Map, Value, json};
 
@@ -17,8 +17,8 @@ const METRICS: [Metric; 5] = [
     Metric::Precomputed,
 ];
 
-const WORDS: &str =
-    "auto lukasiewicz min minimum product max owa first all closest balanced accuracy";
+const WORDS: &str = "auto lukasiewicz min minimum product max owa first all closest balanced \
+    accuracy flagged doubtful euclidean manhattan cosine hvdm precomputed minmax f64 f32 f16 u8 i8";
 
 pub fn selector(bytes: &mut Bytes) -> Result<Box<dyn Selector>> {
     let (entry, settings) = method(bytes, true);
@@ -51,8 +51,9 @@ fn method(bytes: &mut Bytes, may_nest: bool) -> (&'static Entry, Value) {
     (entry, settings)
 }
 
-fn value(bytes: &mut Bytes) -> Value {
-    match bytes.below(8) {
+pub fn value(bytes: &mut Bytes) -> Value {
+    match bytes.below(9) {
+        8 => Value::Null,
         0..3 => json!(bytes.count()),
         3..5 => json!(bytes.number()),
         5 => json!(bytes.pick(&WORDS.split_whitespace().collect::<Vec<_>>())),
@@ -74,6 +75,13 @@ pub fn rules(bytes: &mut Bytes) -> Rules {
         },
         min_per_class: bytes.pick(&[1, 1, 1, 0, 0, 3, usize::MAX]),
         seed: bytes.pick(&[0, 1, 2, u64::MAX]),
+    }
+}
+
+pub fn options(bytes: &mut Bytes, width: usize) -> Options {
+    Options {
+        distance: distance(bytes, width),
+        row_order: bytes.pick(&[RowOrder::Canonical, RowOrder::Given]),
     }
 }
 

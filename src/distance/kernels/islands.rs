@@ -9,14 +9,15 @@ use rustc_hash::FxHashSet;
 use crate::data::Row;
 use crate::distance::Points;
 use crate::distance::column::Column;
+use crate::limits::SCALED_DOWN;
 
 /// With fewer rows, a search that rules out nothing is quick too.
-const LEAST_ROWS: usize = if cfg!(test) { 64 } else { 1024 };
+const LEAST_ROWS: usize = if SCALED_DOWN { 64 } else { 1024 };
 /// A gap is closed if it is this many times as wide as the rest of the data.
 const WIDE: f64 = 64.0;
 const MOST_GAPS: usize = 8;
 /// On average, at least so many sampled rows must share all their islands.
-const LEAST_IN_GROUP: usize = if cfg!(test) { 1 } else { 8 };
+const LEAST_IN_GROUP: usize = if SCALED_DOWN { 1 } else { 8 };
 
 /// A range of values that keep their distances. Its ends meet those of the next islands.
 #[derive(Clone, Copy, Debug)]

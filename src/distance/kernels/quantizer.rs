@@ -16,6 +16,7 @@ use super::products::{Multiplier, RowStep, STEP};
 use super::{Form, LANES, Sketch};
 use crate::Simd;
 use crate::data::Row;
+use crate::limits::SCALED_DOWN;
 
 /// With fewer axes, the work for each pair that is not a product takes most of the time.
 const LEAST_AXES: usize = 24;
@@ -32,7 +33,7 @@ const LEAST_SQUARE_OVER_LOSS: f32 = 400.0;
 const ROUNDING: f32 = 1.0 / (1 << 18) as f32;
 /// An estimate is expected to fall short by the bound's own slack. A guess allows this much of it.
 /// Tests allow less, so that wrong guesses are common.
-const HEADROOM: f32 = if cfg!(test) { 0.7 } else { 1.3 };
+const HEADROOM: f32 = if SCALED_DOWN { 0.7 } else { 1.3 };
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quantizer {

@@ -11,6 +11,7 @@ use super::projection::Projection;
 use super::{Estimator, Form, Margin};
 use crate::data::{Row, Values};
 use crate::distance::{Metric, Points, ReducedDistance};
+use crate::limits::SCALED_DOWN;
 use crate::numeric::unordered_sum;
 use crate::runtime::for_each_task;
 use crate::{Context, Result, Simd};
@@ -28,7 +29,7 @@ const FREE_CELLS: usize = 1 << 24;
 /// Coordinates are stored up to this many for each row, or in all. More would be one more copy of
 /// the data, so they are then worked out when they are needed.
 const STORED_WIDTH: usize = 16;
-const STORED_CELLS: usize = if cfg!(test) { 1 << 13 } else { 1 << 22 };
+const STORED_CELLS: usize = if SCALED_DOWN { 1 << 13 } else { 1 << 22 };
 
 /// The map from cells to coordinates, which queries share with the rows that they search.
 #[derive(Debug)]

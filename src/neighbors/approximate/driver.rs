@@ -3,11 +3,12 @@
 use super::Trial;
 use crate::data::Row;
 use crate::distance::ReducedDistance;
+use crate::limits::SCALED_DOWN;
 use crate::neighbors::{Neighbor, Neighbors, Side};
 use crate::{Context, Result};
 
 /// A growing subset visits so many rows by exact search, and more in this many parts.
-const EXACT_RUN: usize = if cfg!(test) { 500 } else { 1 << 15 };
+const EXACT_RUN: usize = if SCALED_DOWN { 500 } else { 1 << 15 };
 const PARTS: usize = 4;
 /// Each search fits its own cells. So a caller that cuts its queries into batches, to bound their
 /// lists, must take so many in turn whatever its memory.

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::limits::filled;
+use crate::limits::{SCALED_DOWN, filled};
 use crate::runtime::{for_each, n_threads};
 
-const SHARED_FROM: usize = if cfg!(test) { 1 << 12 } else { 1 << 20 };
+const SHARED_FROM: usize = if SCALED_DOWN { 1 << 12 } else { 1 << 20 };
 const MOST_SHARES: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

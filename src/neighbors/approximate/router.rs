@@ -10,12 +10,12 @@ use super::kmeans::kmeans;
 use crate::data::Row;
 use crate::distance::Points;
 use crate::distance::kernels::{Centroids, CodedRows, Frame, Squares};
-use crate::limits::ensure_room;
+use crate::limits::{SCALED_DOWN, ensure_room};
 use crate::runtime::{cached, for_each_task};
 use crate::{Context, Error, Result, Stage};
 
 const ROWS_IN_TASK: usize = 400;
-const TASKS_IN_BATCH: usize = if cfg!(test) { 2 } else { 512 };
+const TASKS_IN_BATCH: usize = if SCALED_DOWN { 2 } else { 512 };
 /// A cell's spacing is the squared distance from its centroid to this nearest other.
 const SPACING_RANK: usize = 8;
 /// Squared distances in a frame are about 1 or more, so this is rounding.

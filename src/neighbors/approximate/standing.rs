@@ -11,6 +11,7 @@ use super::sample::{Sample, draw};
 use super::{Local, Probe, Probing, Trial, nearest};
 use crate::data::{Duplicates, Labels, Row, order_by_content};
 use crate::distance::Points;
+use crate::limits::SCALED_DOWN;
 use crate::neighbors::index::Index;
 use crate::neighbors::{Neighbor, Neighbors, Side};
 use crate::runtime::{cached, locked};
@@ -21,7 +22,7 @@ use crate::{Context, Result, Simd};
 const SPARE: usize = 16;
 const COPY_SHARE: f64 = 0.25;
 /// A batch is checked on one query in so many, if that makes at least so many.
-const CHECKED_ONE_IN: usize = if cfg!(test) { 4 } else { 20 };
+const CHECKED_ONE_IN: usize = if SCALED_DOWN { 4 } else { 20 };
 const LEAST_CHECKED: usize = 100;
 
 /// A number of neighbours and a recall, with the trial and the probing that they take.

@@ -12,13 +12,14 @@ use super::router::Router;
 use super::sample::{Sample, draw};
 use crate::data::Row;
 use crate::distance::{LEAST_ROUTED_WIDTH, Points, ReducedDistance};
+use crate::limits::SCALED_DOWN;
 use crate::neighbors::Neighbors;
 use crate::{Context, Result};
 
 /// Tests make every cost but that of the pairs small, so that few rows are searched approximately.
-const THRIFT: f64 = if cfg!(test) { 0.02 } else { 1.0 };
+const THRIFT: f64 = if SCALED_DOWN { 0.02 } else { 1.0 };
 /// The sample has this many queries over the root of k. Its recall is then within about 0.004.
-const SAMPLE: f64 = if cfg!(test) { 150.0 } else { 3000.0 };
+const SAMPLE: f64 = if SCALED_DOWN { 150.0 } else { 3000.0 };
 /// A tree is as quick below this width, if a few probes give a usual recall: the rows then vary in
 /// few directions.
 pub(crate) const TREE_BELOW: usize = 96;
@@ -28,9 +29,9 @@ const USUAL_RECALL: f64 = 0.95;
 /// and within a bound a quarter.
 const PROBES: f64 = 14.0;
 /// A search of no more queries and rows than this is exact, so it does not matter how they are numbered.
-pub(crate) const ALWAYS_EXACT_UP_TO: usize = if cfg!(test) { 500 } else { 10_000 };
+pub(crate) const ALWAYS_EXACT_UP_TO: usize = if SCALED_DOWN { 500 } else { 10_000 };
 /// Smaller cells leave many lanes empty.
-const LEAST_CELL: usize = if cfg!(test) { 16 } else { 200 };
+const LEAST_CELL: usize = if SCALED_DOWN { 16 } else { 200 };
 const LEAST_CELLS: usize = 8;
 /// A list of more rows than so many cells hold takes mostly exact distances, which no probe spares.
 const MOST_CELLS_IN_LIST: usize = 3;
