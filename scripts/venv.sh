@@ -23,3 +23,9 @@ enter_scratch() {
     trap 'rm -rf "$scratch"' EXIT
     cd "$scratch"
 }
+
+# For checks that need the code only to build and run.
+build_unoptimised() {
+    export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target/unoptimised}
+    export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+}
