@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Class, Row};
+use super::{Class, Row, class_of};
 
 /// All rows, in groups of duplicates. A row that has none is a group by itself.
 #[derive(Debug)]
@@ -21,11 +21,10 @@ impl Duplicates {
         hash: impl Fn(Row) -> u64 + Sync,
         same: impl Fn(Row, Row) -> bool,
     ) -> Self {
-        let class = |row: Row| classes.get(row as usize).copied().unwrap_or(0);
         let mut keyed: Vec<(u64, Class, Row)> = (0..n_rows as Row)
             .into_par_iter()
             .with_min_len(1024)
-            .map(|row| (hash(row), class(row), row))
+            .map(|row| (hash(row), class_of(row, classes), row))
             .collect();
         keyed.par_sort_unstable();
         let (mut spans, mut start) = (vec![(0, 0); n_rows], 0);

@@ -7,6 +7,12 @@ use super::Row;
 /// A class's number. Classes are numbered by their first row, so the lowest label is the lowest number.
 pub type Class = u32;
 
+/// The class of a row, or 0 if there are no `classes`.
+#[inline]
+pub(crate) fn class_of(row: Row, classes: &[Class]) -> Class {
+    classes.get(row as usize).copied().unwrap_or(0)
+}
+
 /// The class of each row.
 #[derive(Clone, Debug)]
 pub struct Labels {

@@ -18,6 +18,7 @@ pub use cells::Row;
 pub(crate) use duplicates::Duplicates;
 pub(crate) use element::{Element, Values, with_elements};
 pub(crate) use extent::{Extent, extents};
+pub(crate) use labels::class_of;
 pub use labels::{Class, Labels};
 pub(crate) use matrix::{Layout, Matrix};
 pub use order::RowOrder;

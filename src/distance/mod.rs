@@ -7,6 +7,8 @@
 mod column;
 mod constants;
 mod definition;
+mod fitting;
+mod gather;
 mod geometry;
 mod interleaved;
 pub(crate) mod kernels;
@@ -18,8 +20,8 @@ mod precomputed;
 mod reduced;
 
 pub(crate) use constants::Constants;
+pub(crate) use fitting::norm;
 pub use geometry::Geometry;
-pub(crate) use geometry::norm;
 pub(crate) use options::LEAST_ROUTED_WIDTH;
 pub use options::{DistanceOptions, FeatureWeights, Metric, Scale};
 pub(crate) use packed_rows::PackedRows;

@@ -145,14 +145,11 @@ impl PairSearch<'_> {
             .map(|rows| QueryBlock::of_rows(sketch, rows))
             .collect();
         self.in_blocks(TILED_ROWS, |start, block, pairs| {
-            let mut leaves = Leaves::empty(sketch.width(), block.len().div_ceil(LANES));
-            for (at, &row) in block.iter().enumerate() {
-                (leaves.get_mut(at / LANES)).set(at % LANES, row, 0, &sketch.row(row));
-            }
+            let leaves = Leaves::holding(block, &[], sketch.width(), |row| sketch.row(row));
             let (norms, mut open) = (Norms::new(sketch, &leaves), Vec::new());
             for (first_query, queries) in (0..=start).step_by(TILED_ROWS).zip(&queries) {
                 self.engine.context.check()?;
-                self.engine.context.simd().run(Shortlist {
+                self.engine.context.simd().run(OpenPairs {
                     tiles: &Tiles::new(sketch, &leaves, &norms),
                     queries,
                     n_leaves: leaves.len(),
@@ -169,7 +166,7 @@ impl PairSearch<'_> {
 }
 
 /// Lists the pairs of two blocks that the estimates cannot rule out.
-struct Shortlist<'s> {
+struct OpenPairs<'s> {
     tiles: &'s Tiles<'s>,
     queries: &'s QueryBlock,
     n_leaves: usize,
@@ -179,7 +176,7 @@ struct Shortlist<'s> {
     open: &'s mut Vec<(usize, usize)>,
 }
 
-impl Kernel for Shortlist<'_> {
+impl Kernel for OpenPairs<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -189,7 +186,7 @@ impl Kernel for Shortlist<'_> {
     }
 }
 
-impl Reducer for Shortlist<'_> {
+impl Reducer for OpenPairs<'_> {
     #[inline(always)]
     fn query_limit(&self, query: usize) -> f32 {
         self.limits[self.starts[0] + query]

@@ -25,6 +25,7 @@ mod outside;
 mod query;
 mod radius_counts;
 mod route;
+mod saved_index;
 mod search;
 mod slots;
 mod static_index;
@@ -48,10 +49,10 @@ pub(crate) use near_duplicates::{
 };
 pub use neighbor_index::NeighborIndex;
 #[cfg(feature = "python")]
-pub(crate) use neighbor_index::SavedIndex;
-#[cfg(feature = "python")]
 pub(crate) use query::index_for_one_call;
 pub use query::{kneighbors, nearest_enemy, pairwise_distances};
+#[cfg(feature = "python")]
+pub(crate) use saved_index::SavedIndex;
 pub use search::{Admit, LocalCounts, Members, Search};
 pub(crate) use slots::Answers;
 pub(crate) use subset::Subset;

@@ -2,21 +2,16 @@
 
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
-
-use super::approximate::{Standing, consider};
+use super::approximate::{ApproximateIndex, consider};
 use super::index::Index;
 use super::outside::Distinct;
 use super::slots::write_found;
 use super::{Answers, Found, Graph, Neighbor, Neighbors, Side};
-use crate::data::{Row, SavedMatrix};
+use crate::data::Row;
 use crate::distance::{Constants, Points, ReducedDistance};
 use crate::limits::room_to_search;
 use crate::runtime::{at_least, between, cached};
 use crate::{Context, Error, Geometry, Metric, Result, Table};
-
-/// Raise it when a saved index changes its meaning, and keep reading the older ones.
-const FORMAT_VERSION: u32 = 2;
 
 /// Rows that are indexed once, and then searched by any number of calls and threads. The search is
 /// exact unless a call's context is [approximate](Context::approximate).
@@ -42,70 +37,14 @@ const FORMAT_VERSION: u32 = 2;
 #[derive(Debug)]
 pub struct NeighborIndex {
     geometry: Geometry,
-    constants: Option<Constants>,
+    pub(super) constants: Option<Constants>,
     pub(super) index: Index,
     distinct: OnceLock<Distinct>,
     /// For the queries that the other cannot take, if it is on a projection or in bytes.
     in_full: OnceLock<Distinct>,
-    approximate: OnceLock<Standing>,
+    approximate: OnceLock<ApproximateIndex>,
     /// For an index whose only call has too few queries to pay for cells.
     pub(super) is_always_exact: bool,
-}
-
-/// All that is saved of a [`NeighborIndex`].
-#[derive(Serialize, Deserialize)]
-pub(crate) struct SavedIndex {
-    format_version: u32,
-    geometry: Geometry,
-    rows: SavedMatrix,
-    #[serde(default)]
-    constants: Added<Option<Constants>>,
-}
-
-/// A field that format 1 lacks. An encoding without field names shows that only by failing.
-#[derive(Default, Serialize)]
-#[serde(transparent)]
-struct Added<T> {
-    value: T,
-    #[serde(skip)]
-    was_read: bool,
-}
-
-impl<'de, T: Default + Deserialize<'de>> Deserialize<'de> for Added<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        let read = |value| Self {
-            value,
-            was_read: true,
-        };
-        Ok(T::deserialize(deserializer).map(read).unwrap_or_default())
-    }
-}
-
-impl SavedIndex {
-    pub fn open(self, context: &Context) -> Result<NeighborIndex> {
-        if self.format_version > FORMAT_VERSION {
-            return Err(Error::Unsupported(format!(
-                "this index was saved in format {}, but this release reads formats up to \
-                 {FORMAT_VERSION}; upgrade isel_rs to open it",
-                self.format_version
-            )));
-        }
-        let points = Points::from_cells(&self.geometry, self.rows.open()?)?;
-        let Added {
-            value: constants,
-            was_read,
-        } = self.constants;
-        if self.format_version > 1 && !was_read {
-            return Err(Error::Malformed("saved index"));
-        }
-        (constants.iter()).try_for_each(|constants| constants.check(&self.geometry))?;
-        room_to_search(points.len(), points.n_bytes())?;
-        NeighborIndex {
-            constants,
-            ..NeighborIndex::unbuilt(self.geometry, points)
-        }
-        .built(context)
-    }
 }
 
 impl NeighborIndex {
@@ -114,11 +53,7 @@ impl NeighborIndex {
         let points = context.install(|| points_of(geometry, &[&table]))?;
         let constants = Constants::of(geometry, &table);
         drop(table);
-        Self {
-            constants,
-            ..Self::unbuilt(geometry.clone(), points)
-        }
-        .built(context)
+        Self::unbuilt(geometry.clone(), points).built(constants, context)
     }
 
     /// As [`Self::new`], if only outside rows will ask. Precomputed cells are then not read.
@@ -130,7 +65,7 @@ impl NeighborIndex {
         if geometry.metric != Metric::Precomputed {
             return Self::new(geometry, table, context);
         }
-        Self::unbuilt(geometry.clone(), Points::without_cells(table.n_rows())).built(context)
+        Self::unbuilt(geometry.clone(), Points::without_cells(table.n_rows())).built(None, context)
     }
 
     pub(super) fn unbuilt(geometry: Geometry, points: Points) -> Self {
@@ -147,7 +82,8 @@ impl NeighborIndex {
         }
     }
 
-    fn built(self, context: &Context) -> Result<Self> {
+    pub(super) fn built(mut self, constants: Option<Constants>, context: &Context) -> Result<Self> {
+        self.constants = constants;
         // What approximate search needs depends on the call, so the first one builds it.
         if self.recall(context).is_none() {
             context.install(|| self.distinct(context).map(drop))?;
@@ -314,15 +250,15 @@ impl NeighborIndex {
             return Ok(None);
         };
         context.install(|| {
-            let standing = cached(&self.approximate, || {
-                Standing::new(points, None, context.simd())
+            let approximate = cached(&self.approximate, || {
+                ApproximateIndex::new(points, None, context.simd())
             })?;
             let Some(table) = queries else {
-                return standing.own((k.min(points.len() - 1), Side::Any), context);
+                return approximate.own((k.min(points.len() - 1), Side::Any), context);
             };
             room_to_search(table.n_rows(), table.cells.values().n_bytes())?;
             let queries = points.queries(&self.geometry, table)?;
-            standing.outside(&queries, (k.min(points.len()), recall), context)
+            approximate.outside(&queries, (k.min(points.len()), recall), context)
         })
     }
 
@@ -377,19 +313,6 @@ impl NeighborIndex {
         room_to_search(table.n_rows(), table.cells.values().n_bytes())?;
         context.install(work)
     }
-
-    pub(crate) fn save(&self) -> Result<SavedIndex> {
-        let cells = self.index.points.cells();
-        Ok(SavedIndex {
-            format_version: FORMAT_VERSION,
-            geometry: self.geometry.clone(),
-            rows: SavedMatrix::new(cells.ok_or(Error::Malformed("index"))?)?,
-            constants: Added {
-                value: self.constants.clone(),
-                was_read: false,
-            },
-        })
-    }
 }
 
 /// All the rows of each table in turn, checked.
@@ -402,19 +325,4 @@ pub(super) fn points_of(geometry: &Geometry, tables: &[&Table]) -> Result<Points
     let rows: Vec<Vec<Row>> = tables.iter().map(|table| table.all_rows()).collect();
     let parts: Vec<_> = (tables.iter().copied().zip(rows.iter().map(Vec::as_slice))).collect();
     Points::new(geometry, &parts)
-}
-
-impl Serialize for NeighborIndex {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        self.save()
-            .map_err(ser::Error::custom)?
-            .serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for NeighborIndex {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        let saved = SavedIndex::deserialize(deserializer)?;
-        saved.open(&Context::default()).map_err(de::Error::custom)
-    }
 }

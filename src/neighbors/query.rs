@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::approximate::{Standing, consider};
+use super::approximate::{ApproximateIndex, consider};
 use super::found::shaped;
 use super::index::Index;
 use super::neighbor_index::points_of;
@@ -81,7 +81,7 @@ pub fn nearest_enemy(
         let points = points_of(geometry, &[&table])?;
         drop(table);
         if consider(context, points.routed_width(), points.len()).is_some()
-            && let Some(lists) = Standing::new(&points, Some(&labels), context.simd())?
+            && let Some(lists) = ApproximateIndex::new(&points, Some(&labels), context.simd())?
                 .own((1, Side::Enemy), context)?
         {
             return Found::new([points.len(), 1], |distances, indices| {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Metric;
-use crate::data::{Class, Duplicates, Row};
+use crate::data::{Class, Duplicates, Row, class_of};
 use crate::distance::Points;
 use crate::rng::{Rng, mix};
 
@@ -27,7 +27,7 @@ pub(super) fn duplicates_by_class(points: &Points, classes: &[Class]) -> Duplica
 }
 
 fn hash(points: &Points, classes: &[Class], row: Row) -> u64 {
-    points.content_hash(row) ^ mix(classes.get(row as usize).copied().unwrap_or(0).into())
+    points.content_hash(row) ^ mix(class_of(row, classes).into())
 }
 
 /// The groups of identical rows of one class, unless a sample shows that they are too rare to slow

@@ -1,6 +1,6 @@
 //! Selection on a cluster that Python schedules, and the call that its workers make.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -16,6 +16,7 @@ use super::json::parse;
 use super::selection::{Positions, PyMethod, PySelection, optional_positions, verdict_arrays};
 use super::tables::{PartialCodes, Taken, TargetArrays};
 use crate::cluster::{Capacity, Cluster, Distributed, Key, Source};
+use crate::runtime::locked;
 use crate::select::edition::Deduplicator;
 use crate::{Context, Error, Options, Result};
 
@@ -30,8 +31,7 @@ impl PyCluster {
         let outcome =
             Python::try_attach(|py| call(self.object.bind(py))).ok_or(Error::Cancelled)?;
         outcome.map_err(|error| {
-            let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
-            failure.get_or_insert(error);
+            locked(&self.failure).get_or_insert(error);
             Error::Cancelled
         })
     }
@@ -93,12 +93,7 @@ impl PyDistributed {
         work: impl FnOnce() -> Result<T> + Send,
     ) -> PyResult<T> {
         let result = watched(py, &self.context, "preparing", report, work);
-        let mut failure = self
-            .cluster
-            .failure
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        failure.take().map_or(result, Err)
+        locked(&self.cluster.failure).take().map_or(result, Err)
     }
 
     /// The result of work on the prepared rows, and the distance that it was done in.
@@ -229,10 +224,6 @@ impl PyDistributed {
 
 /// Answers one request on one thread. Each thread of a worker makes its own calls.
 #[pyfunction]
-#[expect(
-    clippy::needless_pass_by_value,
-    reason = "PyO3 extracts lists by value"
-)]
 pub(super) fn serve<'py>(
     py: Python<'py>,
     request: &[u8],

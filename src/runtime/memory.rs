@@ -1,7 +1,10 @@
 //! How much more memory the system can provide.
 //!
 //! Linux grants memory that it does not have, and kills the process that then uses it, so it must
-//! be asked. Windows refuses what it cannot provide, and macOS grows its swap.
+//! be asked. So does macOS, which grows its swap first, so only the size of the machine is a guide
+//! there. Windows refuses what it cannot provide.
+//!
+//! Linux is read here, since `sysinfo` sees only the top cgroup.
 
 use std::fs::read_to_string;
 use std::path::Path;
@@ -29,7 +32,23 @@ const HIERARCHIES: [Hierarchy; 2] = [
 
 /// The bytes that the machine, and every cgroup that this process is in, can still provide.
 pub(crate) fn spare_memory() -> Option<u64> {
-    cfg!(target_os = "linux").then(|| spare_under(Path::new("/")))?
+    if cfg!(target_os = "linux") {
+        spare_under(Path::new("/"))
+    } else {
+        machine_size()
+    }
+}
+
+#[cfg(target_os = "macos")]
+fn machine_size() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    Some(system.total_memory()).filter(|&bytes| bytes > 0)
+}
+
+#[cfg(not(target_os = "macos"))]
+fn machine_size() -> Option<u64> {
+    None
 }
 
 /// What `ulimit -v` leaves, if it is set.

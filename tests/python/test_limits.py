@@ -30,7 +30,6 @@ def in_fresh_process(job):
         return pool.submit(job).result()
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="macOS grants more memory than it has")
 def test_a_matrix_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match=r"8000\.00 GB"):
         isel.pairwise_distances(np.zeros((1_000_000, 1)))

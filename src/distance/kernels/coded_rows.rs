@@ -134,7 +134,7 @@ impl CodedRows {
     }
 
     /// Brings these rows into the cache, in a tight loop whose misses overlap.
-    pub fn touch(&self, rows: &[Row]) {
+    pub fn prefetch_rows(&self, rows: &[Row]) {
         rows.iter()
             .for_each(|&row| self.prefetch(pulp::Scalar, row));
     }

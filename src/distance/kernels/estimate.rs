@@ -30,11 +30,11 @@ pub(super) fn add_term<L: Lanes>(l: L, form: Form, sum: Line, t: Line, cap: f32)
 }
 
 /// One axis of a leaf's rows or a node's boxes. `gap` is how far a query is from each of them.
-trait Target {
+trait OneAxis {
     fn gap<L: Lanes>(&self, l: L, x: Line) -> Line;
 }
 
-impl Target for Line {
+impl OneAxis for Line {
     #[inline(always)]
     fn gap<L: Lanes>(&self, l: L, x: Line) -> Line {
         l.sub(*self, x)
@@ -48,7 +48,7 @@ pub(crate) struct Span {
     pub high: Line,
 }
 
-impl Target for Span {
+impl OneAxis for Span {
     #[inline(always)]
     fn gap<L: Lanes>(&self, l: L, x: Line) -> Line {
         l.sub(x, l.max(l.min(x, self.high), self.low))
@@ -85,7 +85,7 @@ impl Estimator<'_> {
     }
 
     #[inline(always)]
-    fn sum<L: Lanes, T: Target>(self, l: L, query: &[f32], targets: &[T]) -> Line {
+    fn sum<L: Lanes, T: OneAxis>(self, l: L, query: &[f32], targets: &[T]) -> Line {
         // Each arm gets its own loop, with the form a constant.
         match self.form {
             Form::Squares => self.sum_as(l, Form::Squares, query, targets),
@@ -96,7 +96,7 @@ impl Estimator<'_> {
 
     /// Sketches have an even width, so that two sums can overlap their latencies.
     #[inline(always)]
-    fn sum_as<L: Lanes, T: Target>(self, l: L, form: Form, query: &[f32], targets: &[T]) -> Line {
+    fn sum_as<L: Lanes, T: OneAxis>(self, l: L, form: Form, query: &[f32], targets: &[T]) -> Line {
         let (mut even, mut odd) = (l.splat(0.0), l.splat(0.0));
         let pairs = query
             .as_chunks::<2>()

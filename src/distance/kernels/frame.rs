@@ -37,7 +37,7 @@ impl Frame {
 
     /// It is quickest if the rows are read in turn.
     pub fn coordinates(&self, points: &Points, row: Row, simd: Simd) -> Vec<f32> {
-        points.fetch(row + 1, simd);
+        points.prefetch_row(row + 1, simd);
         let ((cells, shrink), mut coordinates) = (source(points, row), vec![0.0; self.width()]);
         let axes = (coordinates.iter_mut()).zip(self.centres.iter().zip(&self.factors));
         simd.vectorize(

@@ -1,7 +1,7 @@
 //! Sketched rows, packed sixteen to a leaf with one line for each axis.
 
 use super::lanes::{LANES, Line, Mask, Words, lanes_of};
-use crate::data::{Class, Row};
+use crate::data::{Class, Row, class_of};
 
 /// Who is in a leaf.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +65,7 @@ impl Leaves {
     ) -> Self {
         let mut leaves = Self::empty(width, rows.len().div_ceil(LANES));
         for (slot, &row) in rows.iter().enumerate() {
-            let class = classes.get(row as usize).copied().unwrap_or(0);
+            let class = class_of(row, classes);
             (leaves.get_mut(slot / LANES)).set(slot % LANES, row, class, coordinates(row).as_ref());
         }
         leaves

@@ -24,11 +24,11 @@ pub(crate) use codes::{CodedQueries, Codes};
 pub(crate) use estimate::{Estimator, Form, Span};
 pub(crate) use frame::Frame;
 pub(crate) use lanes::{
-    Doubles, Fetch, Kernel, LANES, Lanes, Line, Mask, Words, first_lanes, lanes_of,
+    Doubles, Kernel, LANES, Lanes, Line, Mask, Prefetch, Words, first_lanes, lanes_of,
 };
 pub(crate) use leaves::{Leaf, Leaves};
 pub(crate) use margin::Margin;
 pub(crate) use packed_queries::{PackedQueries, Square};
 pub(crate) use quantizer::Quantizer;
-pub(crate) use sketch::{Sketch, touch};
+pub(crate) use sketch::{Sketch, prefetch_rows};
 pub(crate) use tiles::{HEIGHT, Norms, QueryBlock, Reducer, Tiles, WIDTH};

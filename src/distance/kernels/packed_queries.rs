@@ -17,18 +17,18 @@ pub(crate) struct PackedQueries<'a> {
 }
 
 /// One axis of a leaf's rows or a node's boxes. `gap` is how far each query is from one of them.
-trait Target {
+trait OneAxis {
     fn gap<L: Lanes>(&self, l: L, lane: usize, x: Line) -> Line;
 }
 
-impl Target for Line {
+impl OneAxis for Line {
     #[inline(always)]
     fn gap<L: Lanes>(&self, l: L, lane: usize, x: Line) -> Line {
         l.sub(x, l.splat(self.0[lane]))
     }
 }
 
-impl Target for Span {
+impl OneAxis for Span {
     #[inline(always)]
     fn gap<L: Lanes>(&self, l: L, lane: usize, x: Line) -> Line {
         l.sub(
@@ -90,7 +90,7 @@ impl<'a> PackedQueries<'a> {
     }
 
     #[inline(always)]
-    fn sum<L: Lanes, T: Target>(&self, l: L, targets: &[T], out: &mut Square) {
+    fn sum<L: Lanes, T: OneAxis>(&self, l: L, targets: &[T], out: &mut Square) {
         // As many sums at a time as fit the registers.
         if L::WIDE {
             self.sum_by::<L, T, 8>(l, targets, out);
@@ -100,7 +100,7 @@ impl<'a> PackedQueries<'a> {
     }
 
     #[inline(always)]
-    fn sum_by<L: Lanes, T: Target, const N: usize>(&self, l: L, targets: &[T], out: &mut Square) {
+    fn sum_by<L: Lanes, T: OneAxis, const N: usize>(&self, l: L, targets: &[T], out: &mut Square) {
         for (group, out) in out.as_chunks_mut::<N>().0.iter_mut().enumerate() {
             // Hidden, or the groups would be unrolled to no gain.
             let first = std::hint::black_box(group) % (LANES / N) * N;
@@ -113,7 +113,7 @@ impl<'a> PackedQueries<'a> {
     }
 
     #[inline(always)]
-    fn sum_as<L: Lanes, T: Target, const N: usize>(
+    fn sum_as<L: Lanes, T: OneAxis, const N: usize>(
         &self,
         l: L,
         form: Form,

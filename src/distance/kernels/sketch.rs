@@ -252,7 +252,7 @@ impl Sketch {
 
     /// [`Self::row`], where the rows are read in turn.
     pub(super) fn row_in_turn(&self, row: Row) -> Cow<'_, [f32]> {
-        self.points.fetch(row + 1, self.encoder.simd);
+        self.points.prefetch_row(row + 1, self.encoder.simd);
         self.row(row)
     }
 
@@ -285,7 +285,7 @@ impl Sketch {
     /// The query coordinates of these rows in turn.
     pub fn queries(&self, rows: &[Row]) -> Vec<f32> {
         self.coordinates()
-            .inspect(|all| touch(all, self.width(), rows));
+            .inspect(|all| prefetch_rows(all, self.width(), rows));
         let mut coordinates = Vec::with_capacity(rows.len() * self.width());
         (rows.iter()).for_each(|&row| coordinates.extend_from_slice(&self.query(row)));
         coordinates
@@ -365,7 +365,7 @@ impl Encoder {
 }
 
 /// Brings some rows' coordinates into the cache, in a tight loop whose misses overlap.
-pub(crate) fn touch(coordinates: &[f32], width: usize, rows: &[Row]) {
+pub(crate) fn prefetch_rows(coordinates: &[f32], width: usize, rows: &[Row]) {
     let firsts = rows.iter().map(|&row| coordinates[row as usize * width]);
     std::hint::black_box(firsts.fold(0, |bits, x| bits ^ x.to_bits()));
 }

@@ -15,11 +15,11 @@ pub(super) struct Source<'a> {
 #[derive(Debug)]
 pub(super) struct Cell {
     pub leaves: Leaves,
-    form: Form,
+    packing: Packing,
 }
 
 #[derive(Debug)]
-enum Form {
+enum Packing {
     Singles(Norms),
     Bytes(Codes),
 }
@@ -30,20 +30,20 @@ impl Cell {
         let Source { sketch, coded } = source;
         let Some(coded) = coded else {
             let leaves = Leaves::holding(rows, classes, sketch.width(), |row| sketch.row(row));
-            let form = Form::Singles(Norms::new(sketch, &leaves));
-            return Self { leaves, form };
+            let packing = Packing::Singles(Norms::new(sketch, &leaves));
+            return Self { leaves, packing };
         };
-        coded.touch(rows);
+        coded.prefetch_rows(rows);
         let leaves = Leaves::naming(rows, classes);
-        let form = Form::Bytes(Codes::of_coded(coded, &leaves));
-        Self { leaves, form }
+        let packing = Packing::Bytes(Codes::of_coded(coded, &leaves));
+        Self { leaves, packing }
     }
 
     /// The cell, ready for the rows of this sketch.
     pub fn scanned<'a>(&'a self, sketch: &'a Sketch, simd: Simd) -> Scanned<'a> {
-        let driver = match &self.form {
-            Form::Singles(norms) => Driver::Singles(Tiles::new(sketch, &self.leaves, norms)),
-            Form::Bytes(codes) => Driver::Bytes(codes),
+        let driver = match &self.packing {
+            Packing::Singles(norms) => Driver::Singles(Tiles::new(sketch, &self.leaves, norms)),
+            Packing::Bytes(codes) => Driver::Bytes(codes),
         };
         Scanned {
             sketch,

@@ -12,7 +12,7 @@ use crate::distance::kernels::{
     CodedRows, HEIGHT, Kernel, LANES, Lanes, Leaves, Line, Mask, Reducer, WIDTH, lanes_of,
 };
 use crate::neighbors::join::Join;
-use crate::neighbors::tree::{Judge, Pairing, Shortlist};
+use crate::neighbors::tree::{Pairing, Reranker, Shortlist};
 use crate::runtime::locked;
 
 const MOST_FINDS: usize = 64;
@@ -84,7 +84,7 @@ pub(super) struct Meeting<'s, 'p, 'j> {
     pub returns: Option<&'s Returns<'s>>,
     /// The strips in which anyone may find anyone.
     pub strips: &'s [Range<usize>],
-    pub judge: &'s mut Judge<'j>,
+    pub reranker: &'s mut Reranker<'j>,
 }
 
 /// A meeting with the limits that are in hand.
@@ -115,7 +115,7 @@ impl Limited<'_, '_, '_> {
             ..
         } = self.meeting;
         for finds in self.finds.chunk_by(|a, b| a.guest == b.guest) {
-            let judge = &mut *self.meeting.judge;
+            let reranker = &mut *self.meeting.reranker;
             self.guest_limits[finds[0].guest] = lists.update(
                 guests[finds[0].guest],
                 #[inline(always)]
@@ -130,7 +130,7 @@ impl Limited<'_, '_, '_> {
                     {
                         let mask = mask & l.at_most(estimates, l.splat(list.limit));
                         has_changed |=
-                            list.extend(l, (estimates, leaves.members[leaf].rows), mask, judge);
+                            list.extend(l, (estimates, leaves.members[leaf].rows), mask, reranker);
                     }
                     has_changed
                 },
@@ -215,15 +215,16 @@ impl Reducer for Limited<'_, '_, '_> {
         let Some(returns) = self.meeting.returns else {
             return;
         };
-        let (limits, judge) = (
+        let (limits, reranker) = (
             &mut self.lane_limits[leaf % WIDTH],
-            &mut *self.meeting.judge,
+            &mut *self.meeting.reranker,
         );
         let finders = l.at_most(low, *limits) & allowed;
         if finders != 0 {
             for lane in lanes_of(finders & !returns.to(guest, leaf)) {
                 let host = members.rows.0[lane];
-                limits.0[lane] = lists.update(host, |list| list.offer(low.0[lane], guest, judge));
+                limits.0[lane] =
+                    lists.update(host, |list| list.offer(low.0[lane], guest, reranker));
             }
         }
     }

@@ -12,6 +12,7 @@
 mod cell;
 mod driver;
 mod groups;
+mod index;
 mod inverted_file;
 mod kmeans;
 mod local;
@@ -21,15 +22,14 @@ mod returns;
 mod router;
 mod sample;
 mod scan;
-mod standing;
 #[cfg(test)]
 mod tests;
 mod trial;
 
 pub(crate) use driver::{Probe, QUERIES_IN_BATCH, consider, grow_in_parts, nearest};
 pub(crate) use groups::Groups;
+pub(super) use index::ApproximateIndex;
 pub(crate) use local::FEW_QUERIES;
 pub(super) use local::Local;
 pub(crate) use probing::{Probing, Roles};
-pub(super) use standing::Standing;
 pub(crate) use trial::{ALWAYS_EXACT_UP_TO, TREE_BELOW, Trial};

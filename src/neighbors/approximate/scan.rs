@@ -11,7 +11,7 @@ use crate::distance::kernels::{HEIGHT, LANES, Mask, WIDTH};
 use crate::limits::ensure_room;
 use crate::neighbors::Neighbor;
 use crate::neighbors::join::Join;
-use crate::neighbors::tree::Judge;
+use crate::neighbors::tree::Reranker;
 use crate::runtime::{for_each, for_each_task};
 use crate::{Result, Stage};
 
@@ -85,9 +85,10 @@ impl CellScan<'_> {
         for_each_task(
             shortlists.chunks_mut(BLOCK).zip(are_sure.chunks_mut(BLOCK)),
             |(lists, are_sure)| {
-                let judge = &mut Judge::new(self.join);
+                let reranker = &mut Reranker::new(self.join);
                 for (list, is_sure) in lists.iter_mut().zip(are_sure) {
-                    *is_sure = judge.finish(list.get_mut().unwrap_or_else(PoisonError::into_inner));
+                    *is_sure =
+                        reranker.finish(list.get_mut().unwrap_or_else(PoisonError::into_inner));
                 }
                 self.join.context.check()
             },
@@ -104,10 +105,16 @@ impl CellScan<'_> {
             .zip(rows.chunks(BLOCK))
             .zip(&mut parts);
         for_each(tasks, |((askers, rows), part)| {
-            let (pairing, mut judge) = (self.queries.pair(&scanned, rows), Judge::new(self.join));
+            let (pairing, mut reranker) =
+                (self.queries.pair(&scanned, rows), Reranker::new(self.join));
             part.extend(askers.iter_mut().enumerate().map(|(at, (row, places))| {
                 let (margin, guess) = scanned.errors(&pairing, at, *row);
-                Mutex::new(judge.open(*row, places, margin, guess.filter(|_| guesses).map(wary)))
+                Mutex::new(reranker.open(
+                    *row,
+                    places,
+                    margin,
+                    guess.filter(|_| guesses).map(with_caution),
+                ))
             }));
         });
         let mut shortlists = Vec::with_capacity(rows.len());
@@ -160,11 +167,11 @@ impl CellScan<'_> {
             let strips: Vec<_> = strips.filter(|strip| strip.clone().any(matters)).collect();
             let in_task = (PAIRS_IN_TASK / hosts.len()).max(1).next_multiple_of(BLOCK);
             for_each_task(guests.chunks(in_task), |guests| {
-                let judge = &mut Judge::new(self.join);
+                let reranker = &mut Reranker::new(self.join);
                 let mut coming = guests;
                 self.queries
                     .coded
-                    .inspect(|coded| coded.touch(&guests[..guests.len().min(BLOCK)]));
+                    .inspect(|coded| coded.prefetch_rows(&guests[..guests.len().min(BLOCK)]));
                 for guests in guests.chunks(BLOCK) {
                     coming = &coming[guests.len()..];
                     simd.run(Meeting {
@@ -177,7 +184,7 @@ impl CellScan<'_> {
                         offered: &offered,
                         returns: returns.as_ref().filter(|_| are_found),
                         strips: &strips,
-                        judge,
+                        reranker,
                     });
                 }
                 self.join.context.check()
@@ -187,7 +194,7 @@ impl CellScan<'_> {
     }
 }
 
-fn wary((stretch, slack): (f32, f32)) -> (f32, f32) {
+fn with_caution((stretch, slack): (f32, f32)) -> (f32, f32) {
     (1.0 + CAUTION * (stretch - 1.0), CAUTION * slack)
 }
 

@@ -16,8 +16,8 @@ use crate::limits::SCALED_DOWN;
 use crate::neighbors::Neighbors;
 use crate::{Context, Result};
 
-/// Tests make every cost but that of the pairs small, so that few rows are searched approximately.
-const THRIFT: f64 = if SCALED_DOWN { 0.02 } else { 1.0 };
+/// Scales every cost but that of the pairs. Tests lower it, so that few rows are searched approximately.
+const OVERHEAD: f64 = if SCALED_DOWN { 0.02 } else { 1.0 };
 /// The sample has this many queries over the root of k. Its recall is then within about 0.004.
 const SAMPLE: f64 = if SCALED_DOWN { 150.0 } else { 3000.0 };
 /// A tree is as quick below this width, if a few probes give a usual recall: the rows then vary in
@@ -127,7 +127,7 @@ impl Trial {
             .max(trial.n_cells as f64 / 2.0)
             .min(SAMPLE);
         let n_training = trial.n_cells * ROWS_PER_CENTROID;
-        let setup = n_sampled * r + (ROUNDS * n_training * trial.n_cells) as f64 * THRIFT;
+        let setup = n_sampled * r + (ROUNDS * n_training * trial.n_cells) as f64 * OVERHEAD;
         let is_small = queries.len() + among.len() <= ALWAYS_EXACT_UP_TO;
         if is_small
             || recall == 1.0
@@ -151,7 +151,7 @@ impl Trial {
     /// Encoding the rows, and measuring them against the centroids.
     fn routing(&self) -> f64 {
         let n_rows = self.n_among + if self.both_ways { 0 } else { self.n_queries };
-        n_rows as f64 * (self.n_cells as f64 + THRIFT * (1000.0 + 1e5 / self.width as f64))
+        n_rows as f64 * (self.n_cells as f64 + OVERHEAD * (1000.0 + 1e5 / self.width as f64))
     }
 
     /// The cells, for this trial and any other on the same rows.
@@ -191,13 +191,13 @@ impl Trial {
         if self.width < TREE_BELOW
             && let Some(usual) = sample.least_reach(USUAL_RECALL)
         {
-            let few = FEW_PROBES * if self.both_ways { 1.0 } else { 1.5 } * THRIFT;
+            let few = FEW_PROBES * if self.both_ways { 1.0 } else { 1.5 } * OVERHEAD;
             if (probes_up_to(usual)?.entries.len() as f64) < few * n_sampled {
                 return Ok(None);
             }
         }
         let probes = probes_up_to(reach)?;
-        let visit = THRIFT * (100.0 + 1e4 / self.width as f64);
+        let visit = OVERHEAD * (100.0 + 1e4 / self.width as f64);
         let cost =
             |&cell: &u32| f64::from(router.shares[cell as usize]) * self.n_among as f64 + visit;
         let each = probes.entries.iter().map(cost).sum::<f64>() / n_sampled;

@@ -2,7 +2,7 @@
 
 use super::descent::{Descents, InTurn, Path, Visitor, Visits, Walk, recheck};
 use super::pending::Pending;
-use super::shortlist::{Guess, Judge, Shortlist, proven_limit};
+use super::shortlist::{Guess, Reranker, Shortlist, proven_limit};
 use crate::data::Row;
 use crate::distance::kernels::{Kernel, Lanes, Line, Mask, Words};
 use crate::neighbors::collect::Nearest;
@@ -43,7 +43,7 @@ impl Visitor for Least<'_> {
     }
 }
 
-impl Visitor for (&mut Shortlist<'_>, &mut Judge<'_>) {
+impl Visitor for (&mut Shortlist<'_>, &mut Reranker<'_>) {
     #[inline(always)]
     fn limit(&self) -> f32 {
         self.0.limit
@@ -70,7 +70,7 @@ impl Kernel for Alone<'_> {
         let (coordinates, k) = (sketch.queries(queries), self.0.places.len() / queries.len());
         join.queries.prefetch(l, queries.iter().copied());
         let (mut path, mut total) = (Path::new(), Visits::default());
-        let (mut judge, mut pending) = (Judge::new(join), Pending::new(&self.0));
+        let (mut reranker, mut pending) = (Reranker::new(join), Pending::new(&self.0));
         let (mut log, mut limits) = (Vec::new(), Vec::new());
         for (at, (&query, own)) in queries
             .iter()
@@ -101,10 +101,10 @@ impl Kernel for Alone<'_> {
                 pending.decide_if_full(l, &mut self.0);
                 limits.push((margin, limit));
             } else {
-                let mut list = judge.open(query, places, margin, Some(margin.widening()));
-                total += Walk::new(tree, sketch, own, exclude, (&mut list, &mut judge))
+                let mut list = reranker.open(query, places, margin, Some(margin.widening()));
+                total += Walk::new(tree, sketch, own, exclude, (&mut list, &mut reranker))
                     .run(l, &mut path);
-                if !judge.close(list) {
+                if !reranker.close(list) {
                     recheck(join, (tree, sketch), query, places);
                 }
             }

@@ -8,11 +8,12 @@ use std::sync::{Mutex, PoisonError};
 use bytemuck::cast;
 
 use super::pairing::{Pairing, Scanned};
-use super::shortlist::{Judge, Shortlist};
+use super::shortlist::{Reranker, Shortlist};
 use crate::data::Row;
 use crate::distance::kernels::{Kernel, LANES, Lanes, Leaves, Line, Mask, Reducer, WIDTH, Words};
 use crate::neighbors::Neighbor;
 use crate::neighbors::join::Exclude;
+use crate::runtime::locked;
 
 /// Some queries, whose lists any thread may add to. The order of the offers does not matter.
 pub(super) struct QueryLists<'a> {
@@ -27,11 +28,11 @@ impl<'a> QueryLists<'a> {
         (rows, places): (&'a [Row], &'a mut [Neighbor]),
         (scanned, pairing): (&Scanned<'_>, &Pairing<'_>),
         guesses: bool,
-        judge: &mut Judge<'_>,
+        reranker: &mut Reranker<'_>,
     ) -> Self {
         let open = |(at, (places, &row)): (usize, (&'a mut [Neighbor], &Row))| {
             let (margin, guess) = scanned.errors(pairing, at, row);
-            judge.open(row, places, margin, guess.filter(|_| guesses))
+            reranker.open(row, places, margin, guess.filter(|_| guesses))
         };
         let k = places.len() / rows.len();
         let lists: Vec<_> = places
@@ -49,21 +50,21 @@ impl<'a> QueryLists<'a> {
     }
 
     /// Fills the places, and says of each query whether its list is sure.
-    pub fn close(self, judge: &mut Judge<'_>) -> Vec<bool> {
+    pub fn close(self, reranker: &mut Reranker<'_>) -> Vec<bool> {
         let lists = self
             .lists
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
-        lists.into_iter().map(|list| judge.close(list)).collect()
+        lists.into_iter().map(|list| reranker.close(list)).collect()
     }
 
     #[inline(never)]
-    fn receive(&self, hits: &mut Hits, judge: &mut Judge<'_>) {
-        let mut lists = self.lists.lock().unwrap_or_else(PoisonError::into_inner);
+    fn receive(&self, hits: &mut Hits, reranker: &mut Reranker<'_>) {
+        let mut lists = locked(&self.lists);
         let [owners, estimates, rows] = &hits.columns;
         for ((&owner, &estimate), &row) in owners.iter().zip(estimates).zip(rows).take(hits.len) {
             let list = &mut lists[owner as usize];
-            if list.offer(f32::from_bits(estimate), row, judge) {
+            if list.offer(f32::from_bits(estimate), row, reranker) {
                 self.limits[owner as usize].store(list.limit.to_bits(), Relaxed);
             }
         }
@@ -108,7 +109,7 @@ pub(super) struct BlockPair<'s, 'a, 'b, 'j> {
     pub starts: [u32; WIDTH],
     pub lane_limits: [Line; WIDTH],
     pub hits: &'s mut [Hits; 2],
-    pub judge: &'s mut Judge<'j>,
+    pub reranker: &'s mut Reranker<'j>,
 }
 
 impl Kernel for BlockPair<'_, '_, '_, '_> {
@@ -135,10 +136,10 @@ impl Kernel for BlockPair<'_, '_, '_, '_> {
             pairing.fold(l, strip, &mut self);
             let [own, theirs] = &mut *self.hits;
             if own.len > 0 {
-                self.queries.receive(own, self.judge);
+                self.queries.receive(own, self.reranker);
             }
             if let Some(others) = self.others.filter(|_| theirs.len > 0) {
-                others.receive(theirs, self.judge);
+                others.receive(theirs, self.reranker);
             }
         }
     }

@@ -23,4 +23,4 @@ pub(super) use nodes::{Coding, Tree};
 pub(super) use pairing::{Driver, Pairing, Scanned};
 pub(super) use partition::Splitter;
 pub(super) use plan::QueryCost;
-pub(super) use shortlist::{Judge, Shortlist};
+pub(super) use shortlist::{Reranker, Shortlist};

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::partition::Splitter;
-use crate::data::{Class, Row};
+use crate::data::{Class, Row, class_of};
 use crate::distance::kernels::{
     Codes, LANES, Leaves, Line, MISSING, Mask, Norms, Quantizer, Sketch, Span, Tiles, Words,
-    first_lanes, lanes_of, touch,
+    first_lanes, lanes_of, prefetch_rows,
 };
 use crate::runtime::cached;
 use crate::{Context, Simd};
@@ -60,10 +60,6 @@ pub(in crate::neighbors) struct Coding {
     pub quantizer: Quantizer,
     /// Whether they are held in no other way. Such a tree has no nodes, and can only be scanned.
     pub alone: bool,
-}
-
-fn class_of(row: Row, classes: &[Class]) -> Class {
-    classes.get(row as usize).copied().unwrap_or(0)
 }
 
 impl Tree {
@@ -130,7 +126,7 @@ impl Tree {
             .for_each(|(mut leaf, run)| {
                 sketch
                     .coordinates()
-                    .inspect(|all| touch(all, sketch.width(), run));
+                    .inspect(|all| prefetch_rows(all, sketch.width(), run));
                 for (lane, &row) in run.iter().enumerate() {
                     leaf.set(lane, row, class_of(row, classes), &sketch.row(row));
                 }

@@ -4,14 +4,14 @@
 use super::descent::{Descents, Visits};
 use super::packet::{BLANK, Keeper, Packet, Packets, within_limits};
 use super::pending::Pending;
-use super::shortlist::{Judge, proven_limit};
+use super::shortlist::{Reranker, proven_limit};
 use crate::data::Row;
 use crate::distance::kernels::{Kernel, LANES, Lanes, Line, Margin, Square, lanes_of};
 
 /// The longest lists that are filled this way; each candidate costs a step for each place.
 pub(super) const MAX_PLACES: usize = 16;
 /// From this many neighbours, each query's candidates are measured and sorted together.
-const JUDGED_FROM: usize = 6;
+const RERANKED_FROM: usize = 6;
 /// Candidates that a packet holds for each place, before it drops those beyond its limits.
 const LOG_PER_PLACE: usize = 40;
 
@@ -36,7 +36,7 @@ struct Least<'a> {
     pending: Pending,
     /// For each query of the packet, the rows to measure.
     picked: [Vec<Row>; LANES],
-    judge: Judge<'a>,
+    reranker: Reranker<'a>,
 }
 
 impl Kernel for FewInPackets<'_> {
@@ -114,7 +114,7 @@ impl<'a> Least<'a> {
         Self {
             k,
             picked: Default::default(),
-            judge: Judge::new(job.join),
+            reranker: Reranker::new(job.join),
             first: 0,
             least: [BLANK; MAX_PLACES],
             stretch: Line([1.0; LANES]),
@@ -159,7 +159,7 @@ impl<'a> Least<'a> {
     #[inline(always)]
     fn flush<L: Lanes>(&mut self, l: L) {
         let log = &self.log[..std::mem::take(&mut self.logged)];
-        if self.k < JUDGED_FROM {
+        if self.k < RERANKED_FROM {
             for (&row, &line) in log.iter().zip(&self.lines) {
                 for lane in lanes_of(l.at_most(line, self.limits)) {
                     self.pending.push(self.first + lane, row);
@@ -180,7 +180,7 @@ impl<'a> Least<'a> {
             .zip(self.job.queries)
             .skip(self.first);
         for ((places, &query), rows) in lists.zip(&mut self.picked) {
-            self.judge.settle(l, query, rows, places);
+            self.reranker.settle(l, query, rows, places);
             rows.clear();
         }
     }

@@ -3,7 +3,7 @@
 
 use super::descent::{Descents, Visits, recheck};
 use super::packet::{Keeper, Packet, Packets};
-use super::shortlist::{Judge, Shortlist};
+use super::shortlist::{Reranker, Shortlist};
 use crate::distance::kernels::{Kernel, LANES, Lanes, Line, Mask, lanes_of};
 
 /// [`Descents`] in packets, for any number of neighbours.
@@ -11,7 +11,7 @@ pub(super) struct ManyInPackets<'a>(pub Descents<'a>);
 
 struct Shortlists<'a> {
     lists: Vec<Shortlist<'a>>,
-    judge: Judge<'a>,
+    reranker: Reranker<'a>,
     limits: Line,
 }
 
@@ -32,7 +32,7 @@ impl Kernel for ManyInPackets<'_> {
         let (mut packets, mut unsure) = (Packets::new(&self.0, &coordinates), Vec::new());
         let mut kept = Shortlists {
             lists: Vec::with_capacity(LANES),
-            judge: Judge::new(join),
+            reranker: Reranker::new(join),
             limits: l.splat(0.0),
         };
         let mut asking = (self.0.places.chunks_exact_mut(k).zip(queries))
@@ -42,14 +42,14 @@ impl Kernel for ManyInPackets<'_> {
             for (lane, ((places, &query), at)) in asking.by_ref().take(LANES).enumerate() {
                 let margin = sketch.margin(at);
                 let list = kept
-                    .judge
+                    .reranker
                     .open(query, places, margin, Some(margin.widening()));
                 kept.limits.0[lane] = list.limit;
                 kept.lists.push(list);
             }
             packets.walk(l, first, &mut kept);
             for (at, list) in (first..).zip(kept.lists.drain(..)) {
-                if !kept.judge.close(list) {
+                if !kept.reranker.close(list) {
                     unsure.push(at);
                 }
             }
@@ -88,7 +88,7 @@ impl Keeper for Shortlists<'_> {
             let estimates = estimator.to_rows(l, query, lines);
             let allowed = leaves.live[leaf] & !l.equal(names, packet.excluded.0[lane]);
             let mask = allowed & l.at_most(estimates, l.splat(list.limit));
-            if list.extend(l, (estimates, rows), mask, &mut self.judge) {
+            if list.extend(l, (estimates, rows), mask, &mut self.reranker) {
                 self.limits.0[lane] = list.limit;
             }
         }

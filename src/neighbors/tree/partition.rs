@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::ranks::{append, line_at, nth};
 use crate::Context;
 use crate::distance::kernels::{
-    Form, Kernel, LANES, Lanes, Line, MISSING, Sketch, first_lanes, touch,
+    Form, Kernel, LANES, Lanes, Line, MISSING, Sketch, first_lanes, prefetch_rows,
 };
 
 /// Parts above this size are split on several threads.
@@ -103,7 +103,8 @@ impl<'a> Splitter<'a> {
         if self.is_scattered(len) {
             let mut coordinates = Vec::with_capacity(len * width);
             for rows in run.rows.chunks(64) {
-                self.coordinates.inspect(|all| touch(all, width, rows));
+                self.coordinates
+                    .inspect(|all| prefetch_rows(all, width, rows));
                 (rows.iter()).for_each(|&row| coordinates.extend_from_slice(&self.row(row)));
             }
             let names = run.rows.to_vec();

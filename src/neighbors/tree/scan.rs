@@ -1,7 +1,7 @@
 //! Nearest rows by a tiled scan, for data on which a tree rules out too little.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -9,13 +9,13 @@ use super::block_pair::{BlockPair, QueryLists};
 use super::descent::Descents;
 use super::nodes::Tree;
 use super::pairing::{Pairing, Scanned};
-use super::shortlist::Judge;
+use super::shortlist::Reranker;
 use crate::data::Row;
 use crate::distance::kernels::{HEIGHT, LANES, Line, Sketch, WIDTH};
 use crate::limits::{ensure_room, reserved};
 use crate::neighbors::Neighbor;
 use crate::neighbors::join::{Exclude, Join};
-use crate::runtime::{for_each_task, n_threads};
+use crate::runtime::{for_each_task, locked, n_threads};
 use crate::{Result, Stage};
 
 /// The most queries in a block. With a block of leaves they stay in the second-level cache.
@@ -107,7 +107,7 @@ impl<'a> Scan<'a> {
                 (rows, places),
                 (&self.scanned, &pairing),
                 true,
-                &mut Judge::new(self.join),
+                &mut Reranker::new(self.join),
             )
         };
         Ok(parts.into_par_iter().zip(&self.blocks).map(open).collect())
@@ -132,13 +132,13 @@ impl<'a> Scan<'a> {
         for_each_task(
             queries.chunks(size).zip(places.chunks_mut(size * k)),
             |(rows, places)| {
-                let judge = &mut Judge::new(self.join);
+                let reranker = &mut Reranker::new(self.join);
                 let pairing = &self.scanned.pair_rows(rows, None);
                 let lists = QueryLists::new(
                     (rows, places),
                     (&self.scanned, pairing),
                     self.guesses,
-                    judge,
+                    reranker,
                 );
                 let here = self.scanned.sketch.centre(rows.iter().copied().step_by(4));
                 let partners = self.nearest_first(&here, 0..self.blocks.len());
@@ -151,7 +151,7 @@ impl<'a> Scan<'a> {
                         partners.map(|&block| (block, own.map(|own| &own[block]))),
                     )
                 })?;
-                self.close(lists, judge);
+                self.close(lists, reranker);
                 stage.map_or(Ok(()), |stage| stage.advance(rows.len()))
             },
         )
@@ -205,7 +205,7 @@ impl<'a> Scan<'a> {
             .iter()
             .map(|&row| self.join.exclude(row))
             .collect();
-        let (hits, judge) = (&mut Default::default(), &mut Judge::new(self.join));
+        let (hits, reranker) = (&mut Default::default(), &mut Reranker::new(self.join));
         for (block, others) in blocks {
             self.join.context.simd().run(BlockPair {
                 pairing,
@@ -217,33 +217,29 @@ impl<'a> Scan<'a> {
                 starts: [0; WIDTH],
                 lane_limits: [Line([f32::NEG_INFINITY; LANES]); WIDTH],
                 hits,
-                judge,
+                reranker,
             });
             self.join.context.check()?;
         }
         Ok(())
     }
 
-    fn close(&self, lists: QueryLists<'_>, judge: &mut Judge<'_>) {
-        let verdicts = lists.rows.iter().zip(lists.close(judge));
-        let mut unsure = self.unsure.lock().unwrap_or_else(PoisonError::into_inner);
+    fn close(&self, lists: QueryLists<'_>, reranker: &mut Reranker<'_>) {
+        let verdicts = lists.rows.iter().zip(lists.close(reranker));
+        let mut unsure = locked(&self.unsure);
         unsure.extend(verdicts.filter(|(_, is_sure)| !is_sure).map(|(row, _)| row));
     }
 
     fn close_all(&self, own: Vec<QueryLists<'_>>) -> Result<()> {
         for_each_task(own.into_iter(), |lists| {
-            self.close(lists, &mut Judge::new(self.join));
+            self.close(lists, &mut Reranker::new(self.join));
             self.join.context.check()
         })
     }
 
     /// Scans again, without guessing, for those of `queries` whose lists were closed unsure.
     fn recheck(&mut self, queries: &[Row], places: &mut [Neighbor]) -> Result<()> {
-        let mut unsure = std::mem::take(
-            self.unsure
-                .get_mut()
-                .unwrap_or_else(PoisonError::into_inner),
-        );
+        let mut unsure = std::mem::take(&mut *locked(&self.unsure));
         if unsure.is_empty() {
             return Ok(());
         }

@@ -40,7 +40,7 @@ pub(in crate::neighbors) struct Shortlist<'a> {
 }
 
 /// Takes the exact distances of shortlists, with room that is kept from one to the next.
-pub(in crate::neighbors) struct Judge<'a> {
+pub(in crate::neighbors) struct Reranker<'a> {
     join: &'a Join<'a>,
     cells: Vec<f64>,
     rdists: Vec<ReducedDistance>,
@@ -49,7 +49,7 @@ pub(in crate::neighbors) struct Judge<'a> {
     spare: Vec<Vec<u32>>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Reranker<'a> {
     pub fn new(join: &'a Join<'a>) -> Self {
         Self {
             join,
@@ -104,7 +104,7 @@ impl<'a> Judge<'a> {
     /// Measures all of `rows`, and moves the nearest to the places.
     #[inline(always)]
     pub fn settle<L: Lanes>(&mut self, l: L, query: Row, rows: &[Row], places: &mut [Neighbor]) {
-        let Judge {
+        let Reranker {
             join,
             cells,
             rdists,
@@ -134,7 +134,7 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     fn review(&mut self, list: &mut Shortlist<'_>, is_last: bool) {
         self.join.context.simd().run(Review {
-            judge: self,
+            reranker: self,
             list,
             is_last,
         });
@@ -144,10 +144,10 @@ impl<'a> Judge<'a> {
 impl Shortlist<'_> {
     /// Takes a row if it is within the limit. Returns whether the limit may have changed.
     #[inline(always)]
-    pub fn offer(&mut self, estimate: f32, row: Row, judge: &mut Judge<'_>) -> bool {
+    pub fn offer(&mut self, estimate: f32, row: Row, reranker: &mut Reranker<'_>) -> bool {
         let (at, half) = (self.len as usize, self.make_room(1));
         (self.cells[at], self.cells[half + at]) = (estimate.to_bits(), row);
-        self.grow_by(u32::from(estimate <= self.limit), judge)
+        self.grow_by(u32::from(estimate <= self.limit), reranker)
     }
 
     /// Takes the lanes of `mask`, which are within the limit. Returns as [`Self::offer`] does.
@@ -157,20 +157,20 @@ impl Shortlist<'_> {
         l: L,
         (estimates, rows): (Line, Words),
         mask: Mask,
-        judge: &mut Judge<'_>,
+        reranker: &mut Reranker<'_>,
     ) -> bool {
         let (at, half) = (self.len as usize, self.make_room(LANES));
         l.compress(cast(estimates), mask, &mut self.cells[at..]);
         l.compress(rows, mask, &mut self.cells[half + at..]);
-        self.grow_by(mask.count_ones(), judge)
+        self.grow_by(mask.count_ones(), reranker)
     }
 
     #[inline(always)]
-    fn grow_by(&mut self, count: u32, judge: &mut Judge<'_>) -> bool {
+    fn grow_by(&mut self, count: u32, reranker: &mut Reranker<'_>) -> bool {
         self.len += count;
         let is_due = self.len >= self.due;
         if is_due {
-            judge.review(self, false);
+            reranker.review(self, false);
         }
         is_due
     }
@@ -228,7 +228,7 @@ impl Shortlist<'_> {
         self.len = kept as u32;
     }
 
-    /// As [`Judge::settle`], where most candidates are far beyond a known bound.
+    /// As [`Reranker::settle`], where most candidates are far beyond a known bound.
     #[inline(always)]
     fn settle_in_turn(&mut self, join: &Join<'_>) {
         let (estimates, rows) = self.cells.split_at(self.cells.len() / 2);
@@ -244,7 +244,7 @@ impl Shortlist<'_> {
 }
 
 struct Review<'r, 'j, 'p> {
-    judge: &'r mut Judge<'j>,
+    reranker: &'r mut Reranker<'j>,
     list: &'r mut Shortlist<'p>,
     is_last: bool,
 }
@@ -255,7 +255,7 @@ impl Kernel for Review<'_, '_, '_> {
     #[inline(always)]
     fn run<L: Lanes>(self, l: L) {
         let Self {
-            judge,
+            reranker,
             list,
             is_last,
         } = self;
@@ -270,10 +270,10 @@ impl Kernel for Review<'_, '_, '_> {
         let is_crowded = list.len as usize > 5 * k + 3 * LANES;
         if is_last || is_crowded || list.guess.is_none() {
             if list.guess.is_none() && list.proven_limit() < f32::MAX {
-                list.settle_in_turn(judge.join);
+                list.settle_in_turn(reranker.join);
             } else {
                 let rows = &list.cells[list.cells.len() / 2..][..list.len as usize];
-                judge.settle(l, list.query, rows, list.places);
+                reranker.settle(l, list.query, rows, list.places);
             }
             (list.len, list.limit) = (0, list.limit.min(list.proven_limit()));
         }

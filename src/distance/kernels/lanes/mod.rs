@@ -219,9 +219,9 @@ pub(crate) trait Kernel {
 }
 
 /// Asks for every cache line of some bytes.
-pub(crate) struct Fetch<'a>(pub &'a [u8]);
+pub(crate) struct Prefetch<'a>(pub &'a [u8]);
 
-impl Kernel for Fetch<'_> {
+impl Kernel for Prefetch<'_> {
     type Output = ();
 
     #[inline(always)]

@@ -29,7 +29,7 @@ const LEAST_CHECKED: usize = 100;
 type Tried = ((usize, f64), Option<Arc<(Trial, Probing)>>);
 
 #[derive(Debug)]
-pub(in crate::neighbors) struct Standing {
+pub(in crate::neighbors) struct ApproximateIndex {
     /// The caller's row at each position.
     order: Vec<Row>,
     index: Index,
@@ -53,7 +53,7 @@ fn canonical_order(points: &Points, labels: Option<&Labels>, simd: Simd) -> Vec<
     )
 }
 
-impl Standing {
+impl ApproximateIndex {
     pub fn new(points: &Points, labels: Option<&Labels>, simd: Simd) -> Result<Self> {
         let order = canonical_order(points, labels, simd);
         let labels = labels.map(|labels| Arc::new(labels.restrict(&order)));
