@@ -8,7 +8,7 @@ use super::statistics::RemoteStatistics;
 use super::{Cluster, Key};
 use crate::data::Row;
 use crate::distance::LEAST_ROUTED_WIDTH;
-use crate::limits::{MAX_ROWS, at_most};
+use crate::limits::{MAX_CLUSTER_THREADS, MAX_ROWS, at_most};
 use crate::runtime::at_least;
 use crate::{Context, Error, Geometry, Metric, Result};
 
@@ -93,6 +93,7 @@ impl Source {
             _ => at_most("rows", n_rows, MAX_ROWS)?,
         }
         at_least("threads", capacity.threads, 1)?;
+        at_most("threads", capacity.threads, MAX_CLUSTER_THREADS)?;
         at_least("block_rows", capacity.block_rows.unwrap_or(1), 1)?;
         if metric == Metric::Precomputed {
             return Err(Error::setting(

@@ -164,3 +164,22 @@ fn far_blocks_are_never_compared() -> Result<()> {
     ));
     Ok(())
 }
+
+#[test]
+fn a_capacity_past_the_limit_is_refused() {
+    let (cluster, x) = (Inline::default(), ndarray::array![[0.0], [1.0]]);
+    let (source, threads) = (cluster.source(&x, &[], vec![false]), usize::MAX);
+    let capacity = Capacity {
+        threads,
+        ..capacity(1)
+    };
+    let (options, context) = (Options::default(), Context::default());
+    let refusal = Distributed::new(&cluster, &source, &[0, 1], &options, capacity, &context).err();
+    assert!(matches!(
+        refusal,
+        Some(Error::Limit {
+            what: "threads",
+            ..
+        })
+    ));
+}

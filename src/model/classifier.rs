@@ -48,6 +48,9 @@ impl TryFrom<Parts> for PrototypeClassifier {
     ) -> Result<Self> {
         at_least("n_neighbors", voting.n_neighbors, 1)?;
         same_length("labels (one for each row)", index.n_rows(), labels.len())?;
+        if !classes.is_sorted_by(|a, b| a < b) {
+            return Err(Error::Malformed("classifier: its classes do not ascend"));
+        }
         if labels.iter().any(|&label| label as usize >= classes.len()) {
             return Err(Error::Malformed(
                 "classifier: a label is not among its classes",
@@ -227,4 +230,44 @@ pub fn classify(
         winners,
         voters: shaped(lists.n_queries(), lists.width(), voters)?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+    use serde_json::{Value, json};
+
+    use super::{Context, PrototypeClassifier, Result, Table};
+
+    /// Under HVDM, with weighted votes. Its columns are an age, a town and a constant. Every release
+    /// must open this file, so it is never written again.
+    const STORED: &str = include_str!("../../tests/stored/classifier-format-2.json");
+
+    #[test]
+    fn a_stored_classifier_predicts_as_it_did() -> Result<()> {
+        let model: PrototypeClassifier = serde_json::from_str(STORED).unwrap();
+        let cells = array![[22.0, 0.0, 5.0], [f64::NAN, 1.0, 5.0], [65.0, 2.0, 7.0]];
+        let (queries, context) = (Table::dense(cells.view())?, Context::default());
+        assert_eq!(model.predict(&queries, &context)?, [4, 7, 7]);
+        assert_eq!(
+            model.predict_proba(&queries, &context)?.column(0),
+            array![1.0, 1.0 / 3.0, 0.0]
+        );
+        let nearest = model.index().query(Some(&queries), 1, &context)?.distances;
+        assert_eq!(
+            nearest,
+            array![[0.025_904_456_352_764_85], [1.0], [2.001_048_226_647_305_7]]
+        );
+        Ok(())
+    }
+
+    #[test]
+    fn classes_that_do_not_fit_the_labels_are_refused() {
+        for classes in [json!([7, 4]), json!([4, 4]), json!([4]), json!([])] {
+            let mut saved: Value = serde_json::from_str(STORED).unwrap();
+            saved["classes"] = classes;
+            let refusal = serde_json::from_value::<PrototypeClassifier>(saved).unwrap_err();
+            assert!(refusal.to_string().contains("classes"));
+        }
+    }
 }

@@ -11,6 +11,8 @@ pub const MAX_ROWS: usize = 1_000_000_000;
 pub const MAX_COLUMNS: usize = 1 << 24;
 /// The most threads in a pool.
 pub const MAX_THREADS: usize = 1024;
+/// The most threads of all workers of a cluster.
+pub const MAX_CLUSTER_THREADS: usize = 1 << 24;
 /// The most that the squares of the class sizes may add up to for Reconsistent: 2 GiB of groups.
 pub const MAX_GROUP_PAIRS: usize = (1usize << 31).saturating_mul(8);
 /// The most rows × classes for HMNEI and CCIS, whose network takes 4 bytes for each.

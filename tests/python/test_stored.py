@@ -51,11 +51,17 @@ CASES = {
     "vectors": (VECTORS, voting(isel.CNN())),
     "weighted bytes": (NUMBERS.astype(np.uint8), voting(isel.CNN()).set_params(weights="distance")),
     "chosen scale": (NUMBERS * [1, 1000, 1], voting(isel.CNN())),
+    "approximate": (NUMBERS, voting(isel.ENN(search="approximate", recall=0.9))),
+    "coreset": (MIXED, isel.SelectThenFit(isel.CoresetSelector(size=30), voting(None))),
+    "coverage": (NUMBERS, voting(isel.CoverageSelector(size=20))),
+    "audited": (MIXED, voting(isel.Chain([isel.Deduplicator(threshold=0.1), "LabelCleaner"]))),
+    "near miss": (NUMBERS, voting(isel.NearMiss(version=2))),
 }
 FILES = {
     "format-1": ["mixed", "hvdm", "sparse", "learned"],
     "format-1-more": ["auto", "select then fit"],
-    "format-2": list(CASES),
+    "format-2": list(CASES)[:9],
+    "format-2-more": list(CASES)[9:14],
 }
 
 pytestmark = [
@@ -125,6 +131,17 @@ def test_a_former_module_opens_in_a_fresh_process(path):
 def test_a_stored_index_finds_what_a_new_one_does():
     found, expected = load("format-2", "index").query(MIXED), isel.NeighborIndex(MIXED).query(MIXED)
     assert_array_equal(found, expected)
+
+
+def test_the_search_options_and_a_ranking_are_stored():
+    index, selector = (
+        load("format-2-more", "index"),
+        load("format-2-more", "approximate")["model"].selector_,
+    )
+    assert (selector.search, selector.recall, selector.recall_) == ("approximate", 0.9, 1.0)
+    assert_array_equal(index.query(MIXED), isel.NeighborIndex(MIXED).query(MIXED))
+    selector = load("format-2-more", "coverage")["model"].selector_
+    assert sorted(selector.ranking_) == selector.sample_indices_.tolist()
 
 
 def test_a_chosen_scale_is_stored():
