@@ -57,13 +57,12 @@ def read_two_tables(
     if columns.names is not None and frame is not None:
         require_same_names(list(columns.names), list(frame.names), name)
     others = read_queries(other, columns, "X", name)
-    has_weight = columns.in_use() | columns.identifiers  # unless the caller gave it 0
     if columns.names is not None and frame is not None and not options.is_precomputed:
-        found = identifier_columns(other, options.feature_weights)
+        found = identifier_columns(other, options.feature_weights) & columns.in_use()
         columns = columns.without(columns.identifiers | found)
     among = use.candidates(columns)
     text = text_columns(X, among) | text_columns(other, among)
-    if (left_out := text & columns.identifiers & has_weight).any():
+    if (left_out := text & columns.identifiers).any():
         features = with_text(X, columns, left_out, use)
         columns = features.columns
         others = read_queries(other, columns, "X", name)

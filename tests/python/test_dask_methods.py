@@ -139,6 +139,30 @@ def test_duplicates_and_leaks_are_those_of_one_machine(client, table, threshold,
     assert_array_equal(selector.sample_indices_, clone(selector).fit(X).sample_indices_)
 
 
+def test_against_is_read_as_x_was(client, table):
+    X = table[0][["a", "colour"]]
+    mixed = X.assign(colour=X["colour"].where(np.arange(N) < 200, 1))
+    found = on_cluster.find_duplicates(spread(X), against=spread(mixed))
+    assert_frame_equal(found, isel.find_duplicates(X, against=mixed))
+    stray = X.assign(a=X["a"].astype(object).where(np.arange(N) != 160, "x"))
+    with pytest.raises(ValueError, match=r"In against, column 'a' .* row 10 .* partition 3"):
+        on_cluster.find_duplicates(spread(X), against=spread(stray))
+
+
+def test_signed_and_unsigned_bytes_are_compared(client):
+    X, other = np.uint8([[1], [255], [127]]), np.int8([[127], [-1], [1]])
+    found = on_cluster.find_duplicates(da.from_array(X), against=da.from_array(other))
+    assert found["duplicate_of"].tolist() == [2, -1, 0]
+
+
+def test_the_cells_of_an_identifier_are_not_checked(client, table):
+    X = table[0][["a"]].assign(id=np.where(np.arange(N) == 3, np.inf, np.arange(N)))
+    with pytest.warns(isel.IdentifierWarning):
+        expected = isel.find_duplicates(X)
+    with pytest.warns(isel.IdentifierWarning):
+        assert_frame_equal(on_cluster.find_duplicates(spread(X)), expected)
+
+
 def test_label_errors_are_those_of_one_machine(client, table):
     X, y = table[0][["a", "noise"]].to_numpy(), table[1].where(np.arange(N) != 9)
     found = on_cluster.find_label_errors(da.from_array(X, (100, 2)), y, unlabelled="keep")

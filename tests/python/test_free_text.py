@@ -94,8 +94,7 @@ def test_text_is_compared_whichever_table_is_the_long_one():
     assert repeated(short, against=long) == [7, -1]
     assert repeated(short[["note"]], against=long[["note"]]) == [7, -1]
     assert repeated(long, against=short) == [0 if row == 7 else -1 for row in range(N)]
-    with pytest.warns(isel.IdentifierWarning):
-        assert repeated(short, against=long, feature_weights={"note": 0}) == [1, 2]
+    assert repeated(short, against=long, feature_weights={"note": 0}) == [1, 2]  # with no warning
 
 
 def test_a_weight_overrules_the_rule():

@@ -65,7 +65,7 @@ def read_table(
         identifiers=np.zeros(n_columns, bool),
         weights=weights,
     )
-    is_searched = find_identifiers and names is not None and not _is_screened(X)
+    is_searched = find_identifiers and names is not None and not is_screened(X)
     suspects = ~is_weighted if is_searched else None
     vectors = _vectors(source, columns, "X")
     columns = replace(
@@ -84,7 +84,7 @@ def identifier_columns(X: Any, feature_weights: Any) -> Mask:
     source, names, n_columns = _open(X)
     weights, is_weighted = given_weights(feature_weights, names, n_columns)
     found = np.zeros(n_columns, bool)
-    if names is not None and not _is_screened(X):
+    if names is not None and not is_screened(X):
         suspects = ~is_weighted | (weights == 0)
         suspects[list(source.fractional)] = False
         for j in np.flatnonzero(suspects).tolist():
@@ -107,7 +107,7 @@ def text_columns(X: Any, among: Mask) -> Mask:
     return found
 
 
-def _is_screened(X: Any) -> bool:
+def is_screened(X: Any) -> bool:
     return is_pandas(X) and SCREENED in X.attrs
 
 

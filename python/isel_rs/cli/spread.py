@@ -16,13 +16,11 @@ import pandas as pd
 import pyarrow as pa
 from dask.delayed import delayed
 
-from isel_rs._options import Options
 from isel_rs._tables import take_rows
 from isel_rs._tables.columns import Mask
 from isel_rs.dask._cluster import opened
-from isel_rs.dask._identifiers import find_text, short_column
+from isel_rs.dask._identifiers import find_identifiers, find_text, short_column
 from isel_rs.dask._partitions import Partitions, joined
-from isel_rs.dask._reading import identifier_columns
 from isel_rs.io.options import ReadOptions
 from isel_rs.io.parquet_file import ParquetFile
 from isel_rs.io.parquet_folder import FolderSource, Part
@@ -93,8 +91,7 @@ class SpreadFrame:
 
     def identifier_columns(self, feature_weights: Any) -> Mask:
         with opened() as cluster:
-            options = Options(feature_weights=feature_weights)
-            return identifier_columns(Partitions(cluster, self.to_dask()), options)
+            return find_identifiers(Partitions(cluster, self.to_dask()), feature_weights)
 
     def text_columns(self, among: Mask) -> Mask:
         if not among.any():

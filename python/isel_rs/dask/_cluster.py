@@ -28,7 +28,9 @@ def _take(block: Block, positions: NDArray[np.uint32]) -> Block:
 
 
 def _stack(*blocks: Block) -> Block:
-    return np.concatenate(blocks)
+    stacked = np.concatenate(blocks)
+    # NumPy joins signed and unsigned bytes as int16, which the core lacks. float16 holds both.
+    return stacked.astype(np.float16) if stacked.dtype == np.int16 else stacked
 
 
 def _serve(request: bytes, *inputs: Block | bytes) -> bytes:

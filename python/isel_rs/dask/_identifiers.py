@@ -4,16 +4,18 @@ A candidate column comes to the client whole, one at a time, with its long texts
 """
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from isel_rs._tables import Columns
+from isel_rs._tables.cells import holds_times, kind_of
 from isel_rs._tables.column_options import given_weights
 from isel_rs._tables.columns import Mask
-from isel_rs._tables.containers import as_series
+from isel_rs._tables.containers import Coded, Column, as_frame, as_series
+from isel_rs._tables.features import is_screened
 from isel_rs._tables.identifiers import (
     abridged,
     apart_from_a_grid,
@@ -24,33 +26,47 @@ from isel_rs._tables.identifiers import (
 from isel_rs.dask._partitions import Partitions
 
 
-def counts_of(cells: NDArray[np.float64]) -> tuple[float, float]:
-    """The numbers of values and of distinct ones, or NaN if any value has a fraction.
-
-    Category keys are whole numbers too. Beyond 2**53 floats merge integers, so all are counted.
-    """
-    present = cells[~np.isnan(cells)]
-    if (np.floor(present) != present).any():
-        return np.nan, np.nan
-    is_exact = np.abs(present).max(initial=0) <= 2**53
-    return len(present), len(np.unique(present) if is_exact else present)
-
-
-def find_identifiers(
-    partitions: Partitions, columns: Columns, counts: list[Any], feature_weights: Any
-) -> Mask:
-    """`counts` holds each partition's `counts_of` each column, or none if none are sought."""
-    names, identifiers = columns.names, np.zeros(len(columns), bool)
-    if names is None or not all(map(len, counts)):
-        return identifiers
-    n_values, most_distinct = np.sum(counts, axis=0).T
+def find_identifiers(partitions: Partitions, feature_weights: Any) -> Mask:
+    """The identifiers of a table that `feature_weights` gives no weight."""
+    cluster, names = partitions.cluster, partitions.names
+    found, nominal = np.zeros((2, partitions.n_columns), bool)
+    if names is None:
+        return found
+    counts = cluster.results(
+        cluster.start("counts", _count_columns, key, len(names)) for key in partitions.filled()
+    )
+    # A value in several partitions is counted in each, so this sum is an upper bound.
+    n_values, most_distinct = sum(counts, np.zeros((len(names), 2))).T
     is_weighted = given_weights(feature_weights, names, len(names))[1]
-    for j in np.flatnonzero(~is_weighted & ~columns.dates).tolist():
-        is_distinct = most_distinct[j] >= least_distinct_share(names, j) * n_values[j]
-        if is_distinct and n_values[j] and j not in (columns.vector_lengths or ()):
+    for j in np.flatnonzero(~is_weighted & (n_values > 0)).tolist():
+        if most_distinct[j] >= least_distinct_share(names, j) * n_values[j]:
             column = _fetched(partitions, j)
-            identifiers[j] = column is not None and is_identifier(column, names, j)
-    return apart_from_a_grid(identifiers, columns.nominal, names)
+            found[j] = is_identifier(column, names, j)
+            nominal[j] = found[j] and kind_of(column) == "nominal"
+    return apart_from_a_grid(found, nominal, names)
+
+
+def _count_columns(partition: Any, n_columns: int) -> NDArray[np.float64]:
+    """Each column's numbers of values and of distinct ones, or NaN if it is no identifier."""
+    counts, frame = np.full((n_columns, 2), np.nan), as_frame(partition)
+    if frame is not None and len(frame.names) == n_columns and not is_screened(partition):
+        for j in set(range(n_columns)).difference(frame.fractional):
+            with suppress(TypeError):  # vectors, or cells that cannot be read
+                counts[j] = _count(frame.column(j))
+    return counts
+
+
+def _count(column: Column) -> tuple[float, float]:
+    if holds_times(column):
+        return np.nan, np.nan
+    if isinstance(column, Coded):
+        return np.count_nonzero(column.codes >= 0), len(column.distinct)
+    values = column.values if column.missing is None else column.values[~column.missing]
+    if values.dtype.kind == "f":
+        values = values[np.isfinite(values)]
+        if (np.floor(values) != values).any():
+            return np.nan, np.nan
+    return len(values), len(np.unique(values))
 
 
 def find_text(partitions: Partitions, names: Sequence[Hashable] | None, among: Mask) -> Mask:

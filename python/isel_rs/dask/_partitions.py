@@ -77,6 +77,11 @@ class Partitions:
         is_frame = isinstance(self._collection, dd.DataFrame)
         return list(self._collection.columns) if is_frame else None
 
+    @property
+    def n_columns(self) -> int:
+        names = self.names
+        return int(self._collection.shape[1]) if names is None else len(names)
+
     def filled(self) -> list[int]:
         """The keys of the partitions that have rows."""
         return [key for key, n in zip(self.keys, np.diff(self.starts), strict=True) if n]

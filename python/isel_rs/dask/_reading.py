@@ -1,20 +1,20 @@
 """Partitions as blocks of cells, with every column read as it would be in the whole table."""
 
 import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isel_rs._options import Options
 from isel_rs._reading import refuse_blind_distance, require_same_names, warn_of_identifiers
 from isel_rs._tables import Columns, FeatureMatrix, read_queries, read_table
 from isel_rs._tables.columns import Mask
-from isel_rs._tables.features import SCREENED
 from isel_rs._tables.free_text import TextUse
 from isel_rs.dask._cluster import Block
-from isel_rs.dask._identifiers import counts_of, find_identifiers, find_text
+from isel_rs.dask._identifiers import find_identifiers, find_text
 from isel_rs.dask._partitions import Partitions
 
 
@@ -24,8 +24,6 @@ class _Findings:
 
     columns: Columns
     has_values: Mask
-    counts: NDArray[np.float64]
-    """For each column of a frame, its values and the distinct ones, if identifiers are sought."""
     is_block: bool
     """Whether the partition can serve as its own cells."""
 
@@ -44,49 +42,38 @@ def read_blocks(
     partitions: Partitions, options: Options, use: TextUse = TextUse.NONE
 ) -> FeatureMatrix:
     """`read_features` for a Dask collection. The cells stay on the cluster, as `Blocks`."""
-    columns, identifiers, keys = _read_cells(partitions, options)
-    columns, text = _compared_columns([partitions], columns, identifiers, use)
-    if options.learns_weights and columns.identifiers.any():
-        # The core weighs every column that varies.
-        cluster, blank = partitions.cluster, columns.by_cell(columns.identifiers)
-        for number, key in keys.items():
-            keys[number] = cluster.start("cells", _blanked, key, blank)
-            cluster.release(key)
-    return _accepted(columns, text, use, [(partitions, keys)])[0]
+    columns, keys = _read_cells(partitions, options)
+    columns, text = _compared_columns([partitions], columns, options, use)
+    return _feature_matrices(columns, text, use, [(partitions, keys)])[0]
 
 
 def read_two_tables(
     partitions: Partitions, others: Partitions, options: Options, use: TextUse
 ) -> list[FeatureMatrix]:
     """The same for X and `against`, without the identifiers of either."""
-    columns, identifiers, keys = _read_cells(partitions, options)
+    columns, keys = _read_cells(partitions, options)
     if not len(others):
         raise ValueError("against has no rows.")
-    if columns.names is not None and (names := others.names) is not None:
-        require_same_names(list(columns.names), names, "against")
-        identifiers |= identifier_columns(others, options)
-    columns, text = _compared_columns([partitions, others], columns, identifiers, use)
+    if columns.names is not None and others.names is not None:
+        require_same_names(list(columns.names), others.names, "against")
+    columns, text = _compared_columns([partitions, others], columns, options, use)
     other_keys = {
         number: others.cluster.start(
-            "cells", _read_as, others.keys[number], columns, "X", "against"
+            "cells", _read_as, others.keys[number], number, columns, "X", "against"
         )
         for number in np.flatnonzero(np.diff(others.starts)).tolist()
     }
-    return _accepted(columns, text, use, [(partitions, keys), (others, other_keys)])
-
-
-def identifier_columns(partitions: Partitions, options: Options) -> Mask:
-    """The identifiers of a table whose cells are not wanted."""
-    _, identifiers, keys = _read_cells(partitions, options)
-    for key in keys.values():
-        partitions.cluster.release(key)
-    return identifiers
+    return _feature_matrices(columns, text, use, [(partitions, keys), (others, other_keys)])
 
 
 def _compared_columns(
-    tables: list[Partitions], columns: Columns, identifiers: Mask, use: TextUse
+    tables: list[Partitions], columns: Columns, options: Options, use: TextUse
 ) -> tuple[Columns, Mask]:
     """The columns without their identifiers, and the free text that `use` compares all the same."""
+    identifiers = np.zeros(len(columns), bool)
+    for table in tables:
+        if columns.names is not None and table.names is not None:
+            identifiers |= find_identifiers(table, options.feature_weights)
     among = use.candidates(columns.without(identifiers))
     text = np.any([find_text(table, columns.names, among) for table in tables], axis=0)
     if use is TextUse.SHARED and text.any():
@@ -98,11 +85,17 @@ def _compared_columns(
     return columns.without(identifiers & ~text), text
 
 
-def _accepted(
+def _feature_matrices(
     columns: Columns, text: Mask, use: TextUse, tables: list[tuple[Partitions, dict[int, int]]]
 ) -> list[FeatureMatrix]:
     """The tables as feature matrices, unless nothing in them can be compared."""
     cluster, width = tables[0][0].cluster, int(columns.starts()[-1])
+    if columns.identifiers.any():
+        # As in one process: the core checks even cells of weight 0, and may learn weights for them.
+        own_keys, blank = tables[0][1], columns.by_cell(columns.identifiers)
+        for number, key in own_keys.items():
+            own_keys[number] = cluster.start("cells", _blanked, key, blank)
+            cluster.release(key)
     blocks = [key for _, keys in tables for key in keys.values()]
     # Each column is fetched only if all before it are constant or free text.
     cells = (
@@ -114,8 +107,8 @@ def _accepted(
     return [FeatureMatrix(Blocks(each, keys, (len(each), width)), columns) for each, keys in tables]
 
 
-def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, Mask, dict[int, int]]:
-    """The columns, the identifiers among them, and the keys of the cells."""
+def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, dict[int, int]]:
+    """The columns, and the key of the cells of each partition that has rows."""
     cluster, lengths = partitions.cluster, np.diff(partitions.starts)
     if not lengths.any():
         raise ValueError("X has no rows.")
@@ -132,7 +125,7 @@ def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, Mask
     for number, key in read.items():
         if findings[number].columns.vector_lengths != columns.vector_lengths:
             blocks[number] = cluster.start(
-                "cells", _read_as, partitions.keys[number], columns, "the other partitions"
+                "cells", _read_as, partitions.keys[number], number, columns, "the other partitions"
             )
         elif findings[number].is_block:
             blocks[number] = cluster.share(partitions.keys[number])
@@ -140,25 +133,29 @@ def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, Mask
             partition = cluster.future(partitions.keys[number])
             blocks[number] = cluster.start("cells", _block, key, partition)
         cluster.release(key)
-    counts = [each.counts for each in found]
-    return columns, find_identifiers(partitions, columns, counts, options.feature_weights), blocks
+    return columns, blocks
+
+
+@contextmanager
+def _naming_partition(number: int) -> Iterator[None]:
+    """Say in an error that its row number is within a partition."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if " row " in str(error):
+            error.args = (f"{error} (This is partition {number}, whose rows count from 0.)",)
+        raise
 
 
 def _read(partition: Any, number: int, options: Options) -> tuple[Block | None, _Findings]:
-    try:
+    with _naming_partition(number):
         features = read_table(
             partition, options.categorical_features, options.feature_weights, find_identifiers=False
         )
-    except (TypeError, ValueError) as error:
-        place = f" (This is partition {number}, whose rows count from 0.)"
-        raise type(error)(f"{error}{place if ' row ' in str(error) else ''}") from None
     cells, columns = features.values, features.columns
-    is_searched = columns.names is not None and SCREENED not in getattr(partition, "attrs", ())
-    firsts = columns.starts()[:-1].tolist() if is_searched else []
-    counts = np.array([counts_of(cells[:, first]) for first in firsts])
     is_block = cells is partition
     has_values = columns.by_column(~np.isnan(cells).all(axis=0))
-    findings = _Findings(columns, has_values, counts, is_block)
+    findings = _Findings(columns, has_values, is_block)
     return None if is_block else np.ascontiguousarray(cells), findings
 
 
@@ -168,9 +165,10 @@ def _block(read: tuple[Block | None, _Findings], partition: Any) -> Any:
     return partition if read[0] is None else read[0]
 
 
-def _read_as(partition: Any, columns: Columns, owner: str, name: str = "X") -> Block:
+def _read_as(partition: Any, number: int, columns: Columns, owner: str, name: str = "X") -> Block:
     """For another table's partition, or one that has no vector to tell their length by."""
-    return np.ascontiguousarray(read_queries(partition, columns, owner, name).values)
+    with _naming_partition(number):
+        return np.ascontiguousarray(read_queries(partition, columns, owner, name).values)
 
 
 def _blanked(block: Block, cells: Mask) -> Block:
