@@ -16,6 +16,7 @@ import dask.dataframe as dd
 import distributed
 import numpy as np
 import pandas as pd
+import polars as pl
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -23,12 +24,13 @@ import pytest
 from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal, assert_series_equal
+from scipy import sparse
 from sklearn.base import clone
 
 import isel_rs as isel
 from isel_rs._options import Options
 from isel_rs.cli import main
-from isel_rs.dask import METHODS, fit_resample, take_rows
+from isel_rs.dask import METHODS, check_selector, fit_resample, take_rows
 from isel_rs.dask._cluster import Cluster
 from isel_rs.dask._partitions import Partitions
 from isel_rs.dask._reading import read_blocks
@@ -138,6 +140,37 @@ def test_arrays_come_back_as_arrays(client, numbers, selector):
     )
     assert_array_equal(X_kept.compute(), X[selector.sample_indices_], strict=True)
     assert_array_equal(y_kept.compute(), y[selector.sample_indices_], strict=True)
+
+
+BIG = 2**60 + 1
+
+
+@pytest.mark.parametrize(
+    ("y", "expected"),
+    [
+        (["a", 1, "a", np.nan], ["a", 1, "a", np.nan]),
+        ([BIG, 1, BIG, np.nan], [BIG, 1, BIG, np.nan]),
+        ([0, 1, 0, np.nan], [0.0, 1.0, 0.0, np.nan]),
+        (np.ma.array([0, 1, 0, 1], mask=[0, 0, 0, 1]), [0, 1, 0, None]),
+        (pa.array([BIG, 1, BIG, None]), [BIG, 1, BIG, None]),
+        (pd.array([BIG, 1, BIG, None]), [BIG, 1, BIG, None]),
+        (pl.DataFrame({"y": [BIG, 1, BIG, None]}), [[BIG], [1], [BIG], [None]]),
+        (sparse.csr_array([[1, 0], [0, 1], [1, 0], [0, 0]]), [[1, 0], [0, 1], [1, 0], [0, 0]]),
+    ],
+)
+def test_labels_in_memory_come_back_unchanged(client, y, expected):
+    selector = isel.RandomSelector(size=1.0, unlabelled="keep")
+    _, y_kept = fit_resample(selector, da.from_array([[0], [1], [2], [3]], 2), y)
+    assert repr(y_kept.compute().tolist()) == repr(expected)
+
+
+def test_no_rows_can_be_taken(client, mixed):
+    assert_frame_equal(take_rows(spread(mixed[0]), []).compute(), mixed[0][:0])
+
+
+def test_a_selector_is_checked_by_its_name():
+    with pytest.raises(ValueError, match=r"^GGA cannot run on a cluster"):
+        check_selector("gga")
 
 
 @pytest.mark.parametrize("seed", [None, 0])
@@ -304,6 +337,10 @@ def test_bad_collections_are_refused(client, mixed):
         fit_resample("enn", spread(X), y[::-1])
     with pytest.raises(ValueError, match="between 0 and 239"):
         take_rows(spread(X), [3, N])
+    with pytest.raises(TypeError, match=r"collection must be .* not Series\. Call its to_frame"):
+        take_rows(spread(y), [3])
+    with pytest.raises(TypeError, match="Most columns of X are sparse"):
+        fit_resample("enn", spread(X[["grid"]].astype(pd.SparseDtype(int, 0))), y)
     X.loc[150:, "colour"] = 1.5
     with pytest.raises(ValueError, match=r"'colour' holds one kind .* partition 2 .* partition 4"):
         fit_resample("enn", spread(X), y)

@@ -150,6 +150,22 @@ def in_form_of_y(labels: NDArray[Any], one_hot_width: int | None) -> NDArray[Any
     return np.asarray(labels[:, None] == np.arange(one_hot_width), dtype=np.int64)
 
 
+def labels_as_array(y: Any) -> NDArray[Any]:
+    """y as an array. It holds objects if NumPy's own choice of type could change a label."""
+    array: NDArray[Any] = y.toarray() if is_sparse(y) else np.asanyarray(y)
+    if isinstance(y, np.ndarray) or array.dtype == object or array.size != len(array):
+        return array
+    if isinstance(y, list | tuple):
+        cells = as_array(y)
+        return array if ((cells == array) | (array != array)).all() else cells
+    column = _open(y)[0]
+    if isinstance(column, Plain) and column.missing is not None and column.missing.any():
+        cells = column.values.astype(object)
+        cells[column.missing] = None
+        return cells.reshape(array.shape)
+    return array
+
+
 def check_target(target: Any) -> None:
     if target is not None and not (isinstance(target, str) and target in TARGETS):
         raise ValueError(f'target must be "auto", "classes" or "values"; got {target!r}.')

@@ -12,7 +12,7 @@ from isel_rs._options import Options
 from isel_rs._tables import read_labels
 from isel_rs._tables.free_text import text_use
 from isel_rs.dask._cluster import opened
-from isel_rs.dask._partitions import Partitions, check_collection
+from isel_rs.dask._partitions import Partitions, check_features
 from isel_rs.dask._reading import read_blocks, read_two_tables
 from isel_rs.dask._source import check_metric, checked_source, core_rows
 from isel_rs.dask._training import ClusterTraining, read_dataset
@@ -60,7 +60,7 @@ def find_label_errors(
     """
     checked = _options_of(label_errors.find_label_errors, options)
     label_errors.check_settings(learn_distance, checked.unlabelled)
-    check_collection(X)
+    check_features(X)
     seed = draw_seed(random_state)
     with opened(client, block_rows) as cluster:
         partitions = Partitions(cluster, X, y)
@@ -110,9 +110,9 @@ def find_duplicates(
     """
     duplicates.check_targets(y, against, against_y)
     checked = _options_of(duplicates.find_duplicates, options)
-    check_collection(X)
+    check_features(X)
     if against is not None:
-        check_collection(against, "against")
+        check_features(against, "against")
     use, context = text_use(checked.metric, [threshold]), checked.context()
     with opened(client, block_rows) as cluster:
         ours, others = Partitions(cluster, X, y), None

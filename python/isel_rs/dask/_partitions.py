@@ -15,6 +15,8 @@ from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
 from isel_rs._tables import take_rows
+from isel_rs._tables.containers import as_frame
+from isel_rs._tables.labels import labels_as_array
 from isel_rs.dask._cluster import Cluster
 from isel_rs.dask._graphs import Graph, graph_of
 
@@ -27,15 +29,27 @@ _KEEP_TOGETHER = (
 
 def check_collection(X: Any, name: str = "X") -> None:
     if not isinstance(X, da.Array | dd.DataFrame):
+        advice = "For data in memory, call the selector's own method, or the function in isel_rs."
+        if isinstance(X, dd.Series):
+            advice = "Call its to_frame()."
         raise TypeError(
-            f"{name} must be a Dask array or data frame, not {type(X).__name__}. For data in "
-            "memory, call the selector's own method, or the function in isel_rs."
+            f"{name} must be a Dask array or data frame, not {type(X).__name__}. {advice}"
         )
     if X.ndim != 2:
         raise ValueError(f"{name} must have 2 dimensions (rows and columns), but it has {X.ndim}.")
     if not isinstance(X._meta, np.ndarray | pd.DataFrame):
         raise TypeError(
             f"The partitions of {name} must be NumPy arrays or pandas frames, not {type(X._meta)}."
+        )
+
+
+def check_features(X: Any, name: str = "X") -> None:
+    """The same for a table whose cells will be compared."""
+    check_collection(X, name)
+    if (frame := as_frame(X._meta)) is not None and frame.stored is not None:
+        raise TypeError(
+            f"Most columns of {name} are sparse, but a cluster takes only dense rows. Convert them "
+            "with astype, or select in one process."
         )
 
 
@@ -180,7 +194,7 @@ class Partitions:
         """The same rows of the labels, as a collection partitioned alike."""
         if self.y is None:
             return None
-        y, groups = self.y if hasattr(self.y, "iloc") else np.asarray(self.y), self.split(rows)
+        y, groups = self.y if hasattr(self.y, "iloc") else labels_as_array(self.y), self.split(rows)
         parts = [self.cluster.call("kept_labels", _same, take_rows(y, group)) for group in groups]
         return _collection(parts, groups, y, self._graph.divisions if self._shares_index else None)
 

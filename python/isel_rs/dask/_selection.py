@@ -14,7 +14,7 @@ from isel_rs._help import plain_signature
 from isel_rs._options import Options, is_word
 from isel_rs._selector import Selector
 from isel_rs.dask._cluster import opened
-from isel_rs.dask._partitions import Partitions, check_collection
+from isel_rs.dask._partitions import Partitions, check_collection, check_features
 from isel_rs.dask._source import check_metric
 from isel_rs.dask._training import ClusterTraining, read_dataset
 from isel_rs.methods import as_selector
@@ -24,12 +24,12 @@ METHODS = tuple(name for name, entry in CATALOGUE.items() if not entry.needs.loc
 
 
 @plain_signature
-def check_selector(selector: Selector) -> None:
+def check_selector(selector: Selector | str) -> None:
     """Raise a ValueError unless the selector can run on a cluster.
 
     Parameters
     ----------
-    selector : Selector
+    selector : selector or name
         Its method and its settings are checked. No cluster is needed.
 
     Examples
@@ -42,6 +42,7 @@ def check_selector(selector: Selector) -> None:
         ...
     ValueError: GGA cannot run on a cluster. These can: ...
     """
+    selector = as_selector(selector) if isinstance(selector, str) else selector
     name = getattr(selector, "_name", type(selector).__name__)
     if name not in CATALOGUE or selector._needs().local_rows:
         raise ValueError(
@@ -86,7 +87,7 @@ def running(
     """Fit the selector, and release the cluster at the end of the `with` block."""
     selector = as_selector(selector)
     check_selector(selector)
-    check_collection(X)
+    check_features(X)
     if weighted and not selector._needs().gives_weights:
         raise ValueError(f"{selector!r} gives no weights. CoresetSelector does.")
     seed = selector._seed_to_explain() if explains else selector._draw_seed()
@@ -305,13 +306,10 @@ def take_rows(collection: Any, rows: ArrayLike, *, client: Any = None) -> Any:
     >>> isel_rs.dask.take_rows(X, [0, 3]).compute().tolist()
     [[10], [13]]
     """
-    check_collection(collection)
+    check_collection(collection, "collection")
     positions = np.asarray(rows)
-    if (
-        positions.ndim != 1
-        or positions.dtype.kind not in "iu"
-        or (positions[1:] < positions[:-1]).any()
-    ):
+    is_whole = positions.dtype.kind in "iu" or not positions.size  # NumPy takes [] for floats
+    if positions.ndim != 1 or not is_whole or (positions[1:] < positions[:-1]).any():
         raise ValueError("rows must be a list of positions, ascending.")
     with opened(client) as cluster:
         partitions = Partitions(cluster, collection)
