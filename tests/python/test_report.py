@@ -108,6 +108,12 @@ def test_the_command_agrees_with_python_and_says_how_to_repeat(run, frame, tmp_p
     assert kept["a"].tolist() == selector.fit_resample(X, y)[0]["a"].tolist()
 
 
+@pytest.mark.parametrize("flag", ["--search=approximate", "--recall=0.9"])
+def test_the_command_to_repeat_searches_as_the_comparison_did(run, flag):
+    out = run(f"-m enn --folds 2 {flag}").out
+    assert flag in next(line for line in out.splitlines() if "isel select" in line).split()
+
+
 def test_the_commands_splitters(run):
     assert "6 folds (RepeatedStratifiedKFold)" in run("-m enn,cnn --folds 3 --repeats 2").out
     assert "3 folds (TimeSeriesSplit)" in run("-m enn --folds 3 --time-order").out

@@ -209,7 +209,8 @@ def _select_command(
         while column in taken:
             column += "_"
         words.append(f"--weights={column}")
-    for name, default in (("scale", None), ("metric", "euclidean"), ("seed", 0)):
+    defaults = {"scale": None, "metric": "euclidean", "search": None, "recall": None, "seed": 0}
+    for name, default in defaults.items():
         if getattr(args, name) != default:
             words.append(f"--{name}={getattr(args, name)}")
     settings = [*own_flags(args).items(), *args.set]
