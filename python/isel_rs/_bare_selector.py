@@ -206,14 +206,6 @@ class BareSelector(Fitted):
         del features, data  # a converted copy of X is freed before the core's work begins
         return training, self._select(training.prepare(), method, seed, weighted=weighted)
 
-    def _fit_weighted(
-        self, X: Any, y: Any, *, sample_weight: Any = None, keep: Any = None, groups: Any = None
-    ) -> tuple[NDArray[np.float64], Training, _core.Selection]:
-        """Fit for a weighted subset. The weights are those of `sample_indices_`."""
-        given = {"groups": groups, "sample_weight": sample_weight, "keep": keep}
-        training, selection = self._fit(X, y, self._draw_seed(), weighted=True, **given)
-        return self._subset_weights(training, selection, sample_weight), training, selection
-
     def _subset_weights(
         self, training: Training, selection: _core.Selection, sample_weight: Any = None
     ) -> NDArray[np.float64]:
@@ -232,7 +224,10 @@ class BareSelector(Fitted):
         weighted: bool = False,
         searches_later: bool = False,
     ) -> _core.Selection:
-        """Run the method, which was built with this seed, and record the fitted attributes."""
+        """Run the method, which was built with this seed, and record the fitted attributes.
+
+        With `searches_later`, it is the caller that warns if no search was approximate.
+        """
         labels, selection = training.labels, training.select(method, weighted=weighted)
         rows = training.kept(selection)
         if self.unlabelled == "keep" and labels.labelled is not None:
@@ -254,18 +249,16 @@ class BareSelector(Fitted):
         self.feature_weights_ = training.columns.by_column(training.weights)
         self.scale_ = training.scale
         self.seed_: int = seed
-        later = 1.0 if searches_later else None  # the caller then warns if nothing gains
-        self.recall_: float = training.options.reached_recall(
-            self._name, *training.recalls(), later
-        )
-        self.details_ = self._details(json.loads(selection.details_json()), labels)
+        # The 1.0 prevents the warning that approximate search gained nothing.
+        recalls = *training.recalls(), 1.0 if searches_later else None
+        self.recall_: float = training.options.reached_recall(self._name, *recalls)
+        self.details_ = self._details(json.loads(selection.details_json()))
         for name, value in self.details_.items():
             if not hasattr(self, f"{name}_"):
                 setattr(self, f"{name}_", value)
-        methods = [self._name, *(stage["method"] for stage in self.details_.get("stages", ()))]
-        if any(
-            found.get("overlaps") for found in (self.details_, *self.details_.get("stages", ()))
-        ):
+        stages = self.details_.get("stages", ())
+        methods = [self._name, *(stage["method"] for stage in stages)]
+        if any(details.get("overlaps") for details in (self.details_, *stages)):
             warn_of_overlap()
         warn_of_cut_shares(methods, self.sampling_strategy, labels, selection.indices())
         return selection
@@ -307,7 +300,7 @@ class BareSelector(Fitted):
             settings["size"] = {labels.code_of(label, "size"): count for label, count in counts}
         return settings
 
-    def _details(self, details: dict[str, Any], labels: Labels) -> dict[str, Any]:
+    def _details(self, details: dict[str, Any]) -> dict[str, Any]:
         """The method's findings, as the user should see them."""
         return details
 
@@ -339,6 +332,11 @@ def _kept_by_class(labels: Labels, selection: _core.Selection) -> dict[Any, int]
     at_risk = labels.codes[selection.reasons() != _core.REASONS.index("protected")]
     kept = np.bincount(labels.codes[selection.indices()], minlength=len(names)).tolist()
     return {names[code]: kept[code] for code in np.flatnonzero(np.bincount(at_risk)).tolist()}
+
+
+def uses_groups(selector: Any) -> bool:
+    """Whether it holds rows out. The other selectors refuse groups."""
+    return isinstance(selector, BareSelector) and selector._needs().uses_groups
 
 
 def bare_selector(name: str, settings: dict[str, Any]) -> BareSelector:

@@ -160,9 +160,10 @@ class WeightedResampling:
         The weights add up to the number of rows, or to `sample_weight`, in each class. The subset
         favours hard rows, so a model that is trained on it without them is biased.
         """
-        weights = self._fit_weighted(X, y, sample_weight=sample_weight, keep=keep)[0]
+        given = {"sample_weight": sample_weight, "keep": keep}
+        fitted = self._fit(X, y, self._draw_seed(), weighted=True, **given)
         X_kept, y_kept = self._resampled(X, y)
-        return X_kept, y_kept, weights
+        return X_kept, y_kept, self._subset_weights(*fitted, sample_weight)
 
 
 METHOD_CLASSES: dict[str, type[Selector]] = {}

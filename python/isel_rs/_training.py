@@ -1,5 +1,7 @@
 """Labelled rows held by the core, on which any number of selectors can run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from isel_rs import _core
 from isel_rs._bridge import core_table, distance_options, naming_places, to_json
 from isel_rs._dataset import Dataset
-from isel_rs._execution import reporting
+from isel_rs._execution import Report, reporting
 from isel_rs._scale_check import column_spreads, is_scale_open, warn_of_dominant_column
 from isel_rs._tables import FeatureMatrix
 
@@ -44,7 +46,7 @@ class Training:
     def prepare(self) -> "Training":
         """Fit the distance, and put the rows in the working order."""
         settings = to_json(self._settings)
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             self._core = _core.Prepared(
                 self._cells, self._target, self._groups, settings, self.context, report
             )
@@ -62,14 +64,20 @@ class Training:
         rows = self.labels.labelled
         return naming_places("X", self.columns, rows, rows if self.options.is_precomputed else None)
 
+    @contextmanager
+    def _calling_core(self) -> Iterator[Report | None]:
+        """Give the progress callback, and restate errors in the caller's terms."""
+        with self._naming_places(), reporting(self.options.progress) as report:
+            yield report
+
     def select(self, method: _core.Method, *, weighted: bool = False) -> _core.Selection:
         """Run a method that `Selector._method` built for these labels."""
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             return self._core.select(method, weighted, report)
 
     def label_errors(self, seed: int, *, learn_distance: bool) -> tuple[Any, Any, Any, Any, bool]:
         """Each labelled row's score, suggested code and two flags, and whether classes overlap."""
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             return self._core.label_errors(learn_distance, seed, report)
 
     def recalls(self) -> tuple[float | None, float | None]:
@@ -86,7 +94,7 @@ class Training:
         return np.where(found < 0, -1, self.labels.callers_rows(found))
 
     def _representatives(self, selection: _core.Selection) -> NDArray[np.intp]:
-        with reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             return self._core.representatives(selection, report)
 
     def in_working_order(

@@ -16,7 +16,7 @@ from isel_rs._reading import read_features
 from isel_rs._search import Searcher
 from isel_rs._stored import check_format, with_format
 from isel_rs._tables import read_queries
-from isel_rs._tables.labels import read_every_label
+from isel_rs._tables.labels import read_codes
 
 
 @plain_signature
@@ -79,11 +79,8 @@ class NeighborIndex:
     ) -> None:
         measure = metric, scale, categorical_features, feature_weights
         options = Options(*measure, n_jobs, progress, search=search, recall=recall)
-        context, features, codes = options.context(), read_features(X, options), None
-        if y is not None:
-            labels = read_every_label(y)
-            labels.check_length(features.values.shape[0])
-            codes = labels.codes
+        context, features = options.context(), read_features(X, options)
+        codes = read_codes(y, features.values.shape[0])
         columns, distance = features.columns, to_json(distance_options(features, options))
         with naming_places("X", columns), reporting(progress) as report:
             table = core_table(features)

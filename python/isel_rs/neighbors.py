@@ -13,7 +13,7 @@ from isel_rs._help import plain_signature
 from isel_rs._options import Options, Search
 from isel_rs._reading import read_features, require_dense
 from isel_rs._tables import read_queries
-from isel_rs._tables.labels import read_every_label
+from isel_rs._tables.labels import read_codes
 
 _Result = TypeVar("_Result")
 Neighbors = tuple[NDArray[np.float64], NDArray[np.intp]]
@@ -25,11 +25,7 @@ class _Call:
     def __init__(self, X: Any, y: Any, queries: Any, queries_name: str, options: Options) -> None:
         self._options = options
         features = read_features(X, options)
-        self.codes = None
-        if y is not None:
-            labels = read_every_label(y)
-            labels.check_length(features.values.shape[0])
-            self.codes = labels.codes
+        self.codes = read_codes(y, features.values.shape[0])
         self._distance = to_json(distance_options(features, options))
         self._columns, self._name = features.columns, "X"
         with naming_places("X", features.columns):
@@ -209,5 +205,4 @@ def pairwise_distances(
     """
     options = Options(metric, scale, categorical_features, feature_weights, n_jobs, progress)
     call = _Call(X, y, Y, "Y", options)
-    inputs = (call.table, call.queries)
-    return call.run(_core.pairwise_distances, *inputs)
+    return call.run(_core.pairwise_distances, call.table, call.queries)

@@ -16,7 +16,7 @@ LAYERS = {
     "_inference neighbors index",
     "selector": "_fitted _estimator _explain _class_shares _bare_selector _selector duplicates "
     "label_errors",
-    "methods": "methods _groups _handover _weighting",
+    "methods": "methods _handover _weighting",
     "classifiers": "classifiers",
     "reference": "reference",
     "cluster": "dask",

@@ -134,13 +134,17 @@ def read_labels(y: Any, unlabelled: str = "error", target: str | None = None) ->
     return _read_values(column, unlabelled)
 
 
-def read_every_label(y: Any) -> Labels:
-    """Convert classes for a caller that has no option `unlabelled`."""
+def read_codes(y: Any, n_rows: int) -> NDArray[np.uint32] | None:
+    """The class code of every row, or None without y, for a caller with no option `unlabelled`."""
+    if y is None:
+        return None
     try:
-        return read_labels(y)
+        labels = read_labels(y)
     except ValueError as error:
         error.args = (str(error).replace(_KEEP_OR_DROP, "Label such rows, or leave them out."),)
         raise
+    labels.check_length(n_rows)
+    return labels.codes
 
 
 def in_form_of_y(labels: NDArray[Any], one_hot_width: int | None) -> NDArray[Any]:

@@ -9,9 +9,9 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from isel_rs._bare_selector import uses_groups
 from isel_rs._dataset import Dataset
 from isel_rs._estimator import Estimator
-from isel_rs._groups import uses_groups
 from isel_rs._help import plain_signature
 from isel_rs._inference import with_inferred_labels
 from isel_rs._messages import warn

@@ -14,8 +14,8 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from isel_rs._bare_selector import uses_groups
 from isel_rs._estimator import Estimator
-from isel_rs._groups import uses_groups
 from isel_rs._handover import (
     columns_to_hide,
     hide_columns,

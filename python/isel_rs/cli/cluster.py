@@ -11,16 +11,20 @@ from typing import Any
 from isel_rs import dask as on_cluster
 
 # isort: split
-# Only now, so that a missing extra is reported by the import above.
+# These come second, so that the import above can say which extra is missing.
 import dask
 import dask.dataframe as dd
 import distributed
 
 from isel_rs import _core
+from isel_rs._options import Options
 from isel_rs._selector import Selector
+from isel_rs._tables import read_labels
 from isel_rs._training import Training
-from isel_rs.dask._audit import nearest_rows
+from isel_rs.dask._cluster import opened
+from isel_rs.dask._partitions import Partitions
 from isel_rs.dask._selection import running
+from isel_rs.dask._training import ClusterTraining, read_dataset
 from isel_rs.io.suffixes import PARQUET, asked_for
 
 _CONNECT_SECONDS = 10
@@ -71,7 +75,11 @@ def neighbors(
 ) -> list[list[tuple[int, float]]]:
     """For each of a few rows, in any order, its nearest other rows and their distances."""
     ascending = sorted(rows)
-    found = dict(zip(ascending, nearest_rows(_as_dask(X), y, ascending, k, **options), strict=True))
+    with opened() as cluster:
+        partitions = Partitions(cluster, _as_dask(X), y)
+        data = read_dataset(partitions, read_labels(y), Options(row_order="given", **options))
+        lists = ClusterTraining(data, check_scale=False).kneighbors(ascending, k)
+    found = dict(zip(ascending, lists, strict=True))
     return [found[row] for row in rows]
 
 

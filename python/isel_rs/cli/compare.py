@@ -189,7 +189,7 @@ def _select_command(
     args: argparse.Namespace, source: Source, selector: Selector, weighted: bool
 ) -> str:
     """The `isel select` that reads the table alike and runs this selector."""
-    from isel_rs._groups import uses_groups
+    from isel_rs._bare_selector import uses_groups
 
     words = ["isel", "select", f"--example={args.example}" if args.example else args.file]
     for name in (

@@ -139,17 +139,6 @@ def find_duplicates(
         return duplicates.repeat_table(ours.outline(), found)
 
 
-def nearest_rows(
-    X: Any, y: Any, rows: list[int], k: int, **options: Any
-) -> list[list[tuple[int, float]]]:
-    """For a few ascending rows, their nearest other rows and distances. Every row has a class."""
-    with opened() as cluster:
-        partitions = Partitions(cluster, X, y)
-        labels, checked = read_labels(partitions.y), Options(row_order="given", **options)
-        data = read_dataset(partitions, labels, checked)
-        return ClusterTraining(data, check_scale=False).kneighbors(rows, k)
-
-
 def _options_of(function: Callable[..., Any], given: dict[str, Any]) -> Options:
     """Keywords that the function for one machine takes, and a cluster can honour."""
     inspect.signature(function).bind_partial(**given)

@@ -28,13 +28,11 @@ from isel_rs.dask._partitions import Partitions
 
 def find_identifiers(partitions: Partitions, feature_weights: Any) -> Mask:
     """The identifiers of a table that `feature_weights` gives no weight."""
-    cluster, names = partitions.cluster, partitions.names
+    names = partitions.names
     found, nominal = np.zeros((2, partitions.n_columns), bool)
     if names is None:
         return found
-    counts = cluster.results(
-        cluster.start("counts", _count_columns, key, len(names)) for key in partitions.filled()
-    )
+    counts = partitions.gather("counts", _count_columns, len(names))
     # A value in several partitions is counted in each, so this sum is an upper bound.
     n_values, most_distinct = sum(counts, np.zeros((len(names), 2))).T
     is_weighted = given_weights(feature_weights, names, len(names))[1]
@@ -78,9 +76,7 @@ def find_text(partitions: Partitions, names: Sequence[Hashable] | None, among: M
 
 
 def _fetched(partitions: Partitions, position: int) -> Any:
-    cluster, keys = partitions.cluster, partitions.filled()
-    parts = cluster.results(cluster.start("column", short_column, key, position) for key in keys)
-    return as_series(pd.concat(parts))
+    return as_series(pd.concat(partitions.gather("column", short_column, position)))
 
 
 def short_column(partition: Any, position: int) -> Any:

@@ -1,6 +1,7 @@
 """The caller's collection as partitions on the cluster, and some of its rows as a collection."""
 
 import hashlib
+from collections.abc import Callable
 from datetime import date, timedelta
 from itertools import islice, pairwise
 from numbers import Number
@@ -96,16 +97,20 @@ class Partitions:
         names = self.names
         return int(self._collection.shape[1]) if names is None else len(names)
 
-    def filled(self) -> list[int]:
-        """The keys of the partitions that have rows."""
-        return [key for key, n in zip(self.keys, np.diff(self.starts), strict=True) if n]
+    def filled(self) -> dict[int, int]:
+        """The key of each partition that has rows, by its number."""
+        return {j: self.keys[j] for j in np.flatnonzero(np.diff(self.starts)).tolist()}
+
+    def gather(self, name: str, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """`function(partition, *arguments)` of each partition that has rows."""
+        cluster, keys = self.cluster, self.filled().values()
+        return cluster.results(cluster.start(name, function, key, *arguments) for key in keys)
 
     def outline(self) -> Any:
         """What a table with a line for each row is to be like: a frame's index, or else None."""
         if not isinstance(self._collection, dd.DataFrame):
             return None
-        cluster = self.cluster
-        first, *others = cluster.results(cluster.start("index", _index, k) for k in self.filled())
+        first, *others = self.gather("index", _index)
         return pd.DataFrame(index=first.append(others))
 
     def split(self, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
@@ -178,8 +183,7 @@ class Partitions:
         """Whether the index leaves the rows only one possible order."""
         if not (isinstance(self._collection, dd.DataFrame) and self._collection.known_divisions):
             return False
-        cluster = self.cluster
-        return all(cluster.results(cluster.start("sorted", _ascends, key) for key in self.keys))
+        return all(self.gather("sorted", _ascends))
 
     def take(self, rows: NDArray[np.intp]) -> Any:
         """These ascending rows, as a collection with the same partitions."""

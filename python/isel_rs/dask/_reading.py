@@ -58,10 +58,8 @@ def read_two_tables(
         require_same_names(list(columns.names), others.names, "against")
     columns, text = _compared_columns([partitions, others], columns, options, use)
     other_keys = {
-        number: others.cluster.start(
-            "cells", _read_as, others.keys[number], number, columns, "X", "against"
-        )
-        for number in np.flatnonzero(np.diff(others.starts)).tolist()
+        number: others.cluster.start("cells", _read_as, key, number, columns, "X", "against")
+        for number, key in others.filled().items()
     }
     return _feature_matrices(columns, text, use, [(partitions, keys), (others, other_keys)])
 
@@ -109,13 +107,13 @@ def _feature_matrices(
 
 def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, dict[int, int]]:
     """The columns, and the key of the cells of each partition that has rows."""
-    cluster, lengths = partitions.cluster, np.diff(partitions.starts)
-    if not lengths.any():
+    cluster = partitions.cluster
+    if not len(partitions):
         raise ValueError("X has no rows.")
     options = replace(options, progress=False)  # the workers get no callback of the user's
     read = {
-        number: cluster.start("read", _read, partitions.keys[number], number, options)
-        for number in np.flatnonzero(lengths).tolist()
+        number: cluster.start("read", _read, key, number, options)
+        for number, key in partitions.filled().items()
     }
     found = cluster.results(
         cluster.start("findings", operator.getitem, key, 1) for key in read.values()

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._dataset import Dataset
-from isel_rs._execution import reporting
 from isel_rs._options import Options
 from isel_rs._tables import Labels
 from isel_rs._tables.free_text import TextUse
@@ -46,7 +45,7 @@ class ClusterTraining(Training):
         self._rows = core_rows(cluster, [source], self._settings, self.context)
 
     def select(self, method: _core.Method, *, weighted: bool = False) -> _core.Selection:
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             found = self._rows.select(self._target, method, weighted, self._explains, report)
         selection, self._nearest_kept, geometry = found
         self._record_geometry(geometry)
@@ -57,12 +56,12 @@ class ClusterTraining(Training):
         return self._nearest_kept
 
     def label_errors(self, seed: int, *, learn_distance: bool) -> tuple[Any, Any, Any, Any, bool]:
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             found, geometry = self._rows.label_errors(self._target, learn_distance, seed, report)
         self._record_geometry(geometry)
         return found
 
     def kneighbors(self, rows: list[int], k: int) -> list[list[tuple[int, float]]]:
         """For some ascending positions among the labelled rows, the nearest and their distances."""
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             return self._rows.kneighbors(self._target, rows, k, report)

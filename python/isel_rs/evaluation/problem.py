@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from isel_rs._bare_selector import uses_groups
 from isel_rs._dataset import Dataset
-from isel_rs._groups import uses_groups
 from isel_rs._handover import columns_to_hide, hide_columns, refuse_other_matrix
 from isel_rs._inference import with_inferred_labels
 from isel_rs._lazy import is_sparse

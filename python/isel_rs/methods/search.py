@@ -417,7 +417,7 @@ class Chain(WeightedResampling, AnyTargetSelector):
             self._refuse_shared_options(stage)
         return {"selectors": [{"method": s._name, "settings": s._settings(labels)} for s in stages]}
 
-    def _details(self, details: dict[str, Any], labels: Labels) -> dict[str, Any]:
+    def _details(self, details: dict[str, Any]) -> dict[str, Any]:
         found = zip(self._stages(), details["stages"], strict=True)
         return {"stages": [{"method": stage._name, **findings} for stage, findings in found]}
 
