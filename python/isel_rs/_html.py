@@ -59,7 +59,7 @@ class Alert:
 
 
 @dataclass(frozen=True)
-class Contents:
+class TableOfContents:
     """Links to the page's `Cases`."""
 
     titles: Sequence[str]
@@ -98,7 +98,7 @@ class Cases:
     cases: Sequence[Case]
 
 
-Part = Block | Image | Alert | Contents | Cases
+Part = Block | Image | Alert | TableOfContents | Cases
 
 
 def page(title: str, blocks: Iterable[Part]) -> str:
@@ -131,7 +131,7 @@ def _html(block: Part) -> str:
         return f"<pre><code>{escape(block.text)}</code></pre>"
     if isinstance(block, Alert):
         return f'<p class="alert">{_text(block.text)}</p>'
-    if isinstance(block, Contents):
+    if isinstance(block, TableOfContents):
         links = (f'<a href="#{_anchor(each)}">{_text(each)}</a>' for each in block.titles)
         return f"<nav>{' '.join(links)}</nav>"
     title = _text(block.title)

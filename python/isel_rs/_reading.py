@@ -41,7 +41,7 @@ def read_features(X: Any, options: Options, use: TextUse = TextUse.NONE) -> Feat
         features = with_text(X, columns, left_out, use)
     if not is_sparse(features.values):
         refuse_blind_distance(features.columns, features.values.T, text)
-    # Only now, since text is nothing for the distance's other users to go by.
+    # After the check above, since the other stages cannot compare rows by text alone.
     if use is TextUse.SHARED and left_out.any():
         features = with_text(X, columns, left_out, use)
     warn_of_identifiers(features.columns, use)

@@ -423,7 +423,7 @@ def test_any_folder_gives_back_its_own_rows(client, drawn):
 
 def test_an_uneven_folder_is_read_as_on_one_machine(client, numbers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("isel_rs.cli.spread._PARTITION_BYTES", 1000)
+    monkeypatch.setattr("isel_rs.cli.cluster_folder._PARTITION_BYTES", 1000)
     X = numbers[0]
     y = [None if row < 30 else "ab"[label] for row, label in enumerate(numbers[1])]
     table = pa.table({"v": list(X[:, :2]), "y": y})

@@ -1,4 +1,4 @@
-"""Conversion between the caller's containers and what the core takes: f64 cells, u32 classes."""
+"""Conversion between the caller's containers and the cells and class codes of the core."""
 
 from isel_rs._tables.cells import category_key
 from isel_rs._tables.columns import Columns

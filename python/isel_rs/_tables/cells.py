@@ -96,13 +96,13 @@ def as_numbers(column: Column) -> NDArray[Any]:
                 f"is read as numeric, but row {column.first_row(code)} holds {value!r:.60}. "
                 "Correct the value, or name the column in categorical_features"
             ) from None
-    return _spread(numbers, column)
+    return _by_row(numbers, column)
 
 
 def as_keys(column: Column) -> NDArray[Any]:
     """The cells of a nominal column: each category's key, and NaN where it is missing."""
     if isinstance(column, Coded):
-        return _spread([category_key(value) for value in column.distinct], column)
+        return _by_row([category_key(value) for value in column.distinct], column)
     values = column.values
     if values.dtype.kind in "iu" and (
         max(int(values.max(initial=0)), -int(values.min(initial=0))) > _EXACT_INTEGERS
@@ -113,7 +113,7 @@ def as_keys(column: Column) -> NDArray[Any]:
     return as_numbers(column)
 
 
-def _spread(by_code: list[float], column: Coded) -> NDArray[np.float64]:
+def _by_row(by_code: list[float], column: Coded) -> NDArray[np.float64]:
     return np.array([*by_code, np.nan], np.float64).take(column.codes)
 
 

@@ -63,7 +63,7 @@ def with_text(X: Any, columns: Columns, text: Mask, use: TextUse) -> FeatureMatr
 
 
 def _as_tie_breaks(features: FeatureMatrix, text: Mask) -> FeatureMatrix:
-    """Number the texts among rows that are otherwise equal, and leave out text that parts none.
+    """Number the texts among rows that are otherwise equal, and leave out text that splits none.
 
     Some methods read the cells whatever their weight, and would be misled by a category per row.
     """

@@ -47,14 +47,14 @@ def check_needs(selector: BareSelector, args: argparse.Namespace) -> None:
     ours, name = selector._needs(), type(selector).__name__
     if flag := flag_for_knn(args):
         name += f", which {flag} asks for,"
-    wishes = (
+    flags = (
         (args.weights is not None, "gives no weights for --weights", "gives_weights", True),
         (args.keep is not None, "cannot honour --keep", "uses_keep", True),
         (args.no_target, "needs classes, so it cannot take --no-target", "classes", False),
         (args.target_type == "values", "needs classes, not values", "classes", False),
     )
-    for is_wished, refusal, need, wanted in wishes:
-        if is_wished and getattr(ours, need) != wanted:
+    for is_given, refusal, need, wanted in flags:
+        if is_given and getattr(ours, need) != wanted:
             able = [each for each in CATALOGUE.values() if getattr(each.needs, need) == wanted]
             raise ValueError(f"{name} {refusal}. These can: {', '.join(e.name for e in able)}")
     if args.no_target and args.holdout:

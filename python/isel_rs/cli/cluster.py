@@ -56,8 +56,8 @@ def connected(address: str) -> Iterator[None]:
             raise ValueError(f"workers keep dying, perhaps for lack of memory: {error}") from None
 
 
-def fit(selector: Selector, X: Any, y: Any, **wishes: Any) -> tuple[Training, _core.Selection]:
-    with running(selector, _as_dask(X), y, **wishes) as run:
+def fit(selector: Selector, X: Any, y: Any, **arguments: Any) -> tuple[Training, _core.Selection]:
+    with running(selector, _as_dask(X), y, **arguments) as run:
         return run.training, run.selection
 
 

@@ -33,7 +33,7 @@ class Contents:
     """What was read from a source, as the arguments of `fit` and `compare`."""
 
     source: Source
-    #: A pandas data frame, a sparse matrix, or for a folder on a cluster a `SpreadFrame`.
+    #: A pandas data frame, a sparse matrix, or for a folder on a cluster a `ClusterFrame`.
     X: Any
     #: None with `--no-target`.
     y: pd.Series | None
@@ -175,9 +175,9 @@ def open_source(args: argparse.Namespace, options: ReadOptions) -> Source:
     if args.file == "-":
         return parse_table(sys.stdin.buffer.read(), options)
     if getattr(args, "scheduler", None) is not None and is_folder(args.file):
-        from isel_rs.cli.spread import SpreadFolder
+        from isel_rs.cli.cluster_folder import ClusterFolder
 
-        return SpreadFolder(args.file)
+        return ClusterFolder(args.file)
     return open_table(args.file, options)
 
 
@@ -229,22 +229,12 @@ def screened(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def _kinds(X: pd.DataFrame) -> str:
+    names_of = dict.fromkeys("iuf", "numeric") | dict.fromkeys("mM", "of dates or times")
     by_kind: dict[str, list[str]] = {
-        "numeric": [],
-        "nominal": [],
-        "of dates or times": [],
-        "of vectors": [],
+        kind: [] for kind in ("numeric", "nominal", "of dates or times", "of vectors")
     }
     for name, dtype in X.dtypes.items():
-        kind = (
-            "numeric"
-            if dtype.kind in "iuf"
-            else "of dates or times"
-            if dtype.kind in "mM"
-            else "of vectors"
-            if dtype.type is list
-            else "nominal"
-        )
+        kind = "of vectors" if dtype.type is list else names_of.get(dtype.kind, "nominal")
         by_kind[kind].append(str(name))
     return ", ".join(
         f"{len(names):,} {kind}" + ("" if kind == "numeric" else f" ({listing(names)})")

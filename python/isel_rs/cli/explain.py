@@ -17,7 +17,7 @@ _FORMULA = re.compile(FORMULA)
 _HARMLESS = re.compile(r"[+-]([0-9]+(\.[0-9]+)?)?")
 
 
-def as_text(label: object) -> str:
+def _without_formula(label: object) -> str:
     """A label that no spreadsheet will run as a formula."""
     text = str(label)
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
@@ -32,7 +32,7 @@ def write_explanation(
     columns: dict[str, Any] = {"row": np.arange(1, len(rows) + 1), "line": data.source.lines}
     if data.y is not None and data.has_classes:
         codes, labels = data.y.factorize()
-        names = np.array([*map(as_text, labels), ""], object)
+        names = np.array([*map(_without_formula, labels), ""], object)
         columns["class"] = names[codes]
         if hasattr(selector, "inferred_indices_"):
             columns["inferred"] = np.full(len(rows), "", object)

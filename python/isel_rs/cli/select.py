@@ -193,15 +193,15 @@ def _select(
     selector: BareSelector, data: Contents, args: argparse.Namespace
 ) -> tuple[Any, dict[str, Writer | FolderWriter]]:
     """Fit. Return the kept rows' weights or None, and the writers of any other outputs, by path."""
-    wishes: dict[str, Any] = {"weighted": args.weights is not None, "keep": data.keep}
+    arguments: dict[str, Any] = {"weighted": args.weights is not None, "keep": data.keep}
     if args.scheduler is not None:
         from isel_rs.cli import cluster
 
-        wishes["explains"] = args.explain is not None
-        fitted = cluster.fit(cast("Selector", selector), data.X, data.y, **wishes)
+        arguments["explains"] = args.explain is not None
+        fitted = cluster.fit(cast("Selector", selector), data.X, data.y, **arguments)
     else:
         groups = data.groups if selector._needs().uses_groups else None
-        fitted = selector._fit(data.X, data.y, selector._draw_seed(), groups=groups, **wishes)
+        fitted = selector._fit(data.X, data.y, selector._draw_seed(), groups=groups, **arguments)
     weights = None if args.weights is None else selector._subset_weights(*fitted)
     if args.explain is None:
         return weights, {}

@@ -49,7 +49,7 @@ def outcome(selector: BareSelector, data: Contents, *, weighted: bool = False) -
         if n_inferred < n_missing:
             lines[-1] += " The rest stayed unsure, and were dropped."
     if y is not None:
-        lines += ["", _by_class(y, kept) if data.has_classes else _spread(y, kept, weighted)]
+        lines += ["", _by_class(y, kept) if data.has_classes else _quartiles(y, kept, weighted)]
     total = f"Kept {len(kept):,} of {count(n_rows, 'row')} ({len(kept) / n_rows:.1%})."
     return "\n".join([*lines, "", total])
 
@@ -65,7 +65,7 @@ def _curve(steps: list[dict[str, Any]]) -> str:
     return f"{aligned(rows, '<>>>>')}\n{note}"
 
 
-def _spread(y: pd.Series, kept: Any, weighted: bool) -> str:
+def _quartiles(y: pd.Series, kept: Any, weighted: bool) -> str:
     rows: list[tuple[str, ...]] = [
         ("", "target", "least", "lower quartile", "median", "upper quartile", "most")
     ]

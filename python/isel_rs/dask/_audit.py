@@ -69,7 +69,7 @@ def find_label_errors(
         training = ClusterTraining(data, check_scale=not learn_distance)
         found = training.label_errors(seed, learn_distance=bool(learn_distance))
         checked.reached_recall("find_label_errors", *training.recalls())
-        return label_errors.verdict_table(partitions.outline(), labels, found)
+        return label_errors.verdict_table(partitions.index_frame(), labels, found)
 
 
 @plain_signature
@@ -136,7 +136,7 @@ def find_duplicates(
         ):
             found = rows.find_duplicates(n_others, codes, to_json({"threshold": threshold}), report)
         checked.reached_recall("find_duplicates", context.measured_recall())
-        return duplicates.repeat_table(ours.outline(), found)
+        return duplicates.repeat_table(ours.index_frame(), found)
 
 
 def _options_of(function: Callable[..., Any], given: dict[str, Any]) -> Options:

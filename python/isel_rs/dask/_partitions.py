@@ -21,8 +21,8 @@ from isel_rs._tables.labels import labels_as_array
 from isel_rs.dask._cluster import Cluster
 from isel_rs.dask._graphs import Graph, graph_of
 
-_MARKED_CELLS = 2**12
-_LEAST_MARKED_ROWS = 16
+_HASHED_CELLS = 2**12
+_LEAST_HASHED_ROWS = 16
 _KEEP_TOGETHER = (
     "Pass both as columns of one Dask frame, or persist() that frame before taking them from it."
 )
@@ -68,13 +68,15 @@ class Partitions:
         futures = cluster.client.compute(tasks, optimize_graph=False)
         keys = [cluster.adopt(future) for future in futures]
         computed, labels = keys[: len(graph.partitions)], keys[len(graph.partitions) :]
-        marks = cluster.results(cluster.start("marks", _marks, key) for key in computed)
-        self.starts = np.cumsum([0, *(length for length, _ in marks)])
+        fingerprints = cluster.results(
+            cluster.start("fingerprint", _fingerprint, key) for key in computed
+        )
+        self.starts = np.cumsum([0, *(length for length, _ in fingerprints)])
         self.y = joined(cluster.results(labels)) if labels else y
 
         self.keys = [
-            cluster.start("rows", _unchanged, key, mark)
-            for key, mark in zip(computed, marks, strict=True)
+            cluster.start("rows", _unchanged, key, fingerprint)
+            for key, fingerprint in zip(computed, fingerprints, strict=True)
         ]
         # Until these are done, the originals must stay, or Dask might compute them again.
         cluster.results(cluster.start("length", len, key) for key in self.keys)
@@ -106,8 +108,8 @@ class Partitions:
         cluster, keys = self.cluster, self.filled().values()
         return cluster.results(cluster.start(name, function, key, *arguments) for key in keys)
 
-    def outline(self) -> Any:
-        """What a table with a line for each row is to be like: a frame's index, or else None."""
+    def index_frame(self) -> Any:
+        """A frame with X's index and no columns, for `table_like`. None for an array."""
         if not isinstance(self._collection, dd.DataFrame):
             return None
         first, *others = self.gather("index", _index)
@@ -124,9 +126,9 @@ class Partitions:
             return
         if is_indexed and hasattr(y, "iloc"):
             cluster = self.cluster
-            ours = cluster.results(cluster.start("index", _index_marks, key) for key in self.keys)
-            theirs = [_index_marks(y.iloc[a:b]) for a, b in pairwise(self.starts)]
-            totals = {sum(total for total, _ in marks) % 2**64 for marks in (ours, theirs)}
+            ours = cluster.results(cluster.start("index", _index_hashes, key) for key in self.keys)
+            theirs = [_index_hashes(y.iloc[a:b]) for a, b in pairwise(self.starts)]
+            totals = {sum(total for total, _ in hashes) % 2**64 for hashes in (ours, theirs)}
             self._shares_index = ours == theirs
             if not self._shares_index and len(totals) == 1:
                 raise ValueError(
@@ -141,7 +143,7 @@ class Partitions:
                     "seed, so a row could get another's label. " + _KEEP_TOGETHER
                 )
             return
-        if self._shares_index and _names_rows(y.index):
+        if self._shares_index and _identifies_rows(y.index):
             return
         if self._labels_graph.shuffles or not self._is_sorted_by_index():
             raise ValueError(
@@ -151,7 +153,7 @@ class Partitions:
             )
 
     def check_row_argument(self, name: str, value: Any) -> None:
-        """Refuse an argument that goes by the rows' positions, unless the caller can know those."""
+        """Refuse an argument with a value for each row, if a shuffle leaves their order unknown."""
         if is_dask_collection(value):
             raise TypeError(
                 f"{name} must be in memory, in the order of X's rows. Compute it first."
@@ -221,10 +223,10 @@ def joined(parts: list[Any]) -> Any:
     return pd.concat(parts)
 
 
-def _marks(part: Any) -> tuple[int, bytes]:
+def _fingerprint(part: Any) -> tuple[int, bytes]:
     """The length, and a hash of rows taken at even steps, which shows a change of order."""
     n_rows, n_columns = part.shape
-    step = max(1, n_rows // max(_LEAST_MARKED_ROWS, _MARKED_CELLS // max(n_columns, 1)))
+    step = max(1, n_rows // max(_LEAST_HASHED_ROWS, _HASHED_CELLS // max(n_columns, 1)))
     sample = np.asarray(getattr(part, "iloc", part)[::step], object)
     text = repr(list(map(_summary, sample.flat))).encode(errors="surrogatepass")
     return n_rows, hashlib.blake2b(text, digest_size=16).digest()
@@ -237,9 +239,9 @@ def _summary(cell: Any) -> Any:
     return cell if isinstance(cell, Number | str | bytes | date | timedelta) else None
 
 
-def _unchanged(part: Any, marks: tuple[int, bytes]) -> Any:
+def _unchanged(part: Any, fingerprint: tuple[int, bytes]) -> Any:
     """Return the partition, after checking that it has not changed if Dask recomputed it."""
-    if _marks(part) != marks:
+    if _fingerprint(part) != fingerprint:
         raise RuntimeError(
             "A lost partition was computed again, and its rows differ or are in another order. "
             "Save the table, for example with to_parquet, and select from what was saved."
@@ -247,7 +249,7 @@ def _unchanged(part: Any, marks: tuple[int, bytes]) -> Any:
     return part
 
 
-def _names_rows(index: Any) -> bool:
+def _identifies_rows(index: Any) -> bool:
     """Whether the index identifies rows. A range index does not: it only counts them."""
     return bool(index.is_unique) and not isinstance(index, pd.RangeIndex)
 
@@ -260,7 +262,7 @@ def _index(part: Any) -> Any:
     return part.index
 
 
-def _index_marks(part: Any) -> tuple[int, bytes]:
+def _index_hashes(part: Any) -> tuple[int, bytes]:
     """A hash of the index that ignores its order, and one that does not."""
     hashes = pd.util.hash_pandas_object(part.index).to_numpy()
     return int(hashes.sum()), hashlib.blake2b(hashes.tobytes(), digest_size=16).digest()

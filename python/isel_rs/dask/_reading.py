@@ -19,7 +19,7 @@ from isel_rs.dask._partitions import Partitions
 
 
 @dataclass(frozen=True)
-class _Findings:
+class _PartitionInfo:
     """What one partition shows of the columns."""
 
     columns: Columns
@@ -95,9 +95,9 @@ def _feature_matrices(
             own_keys[number] = cluster.start("cells", _blanked, key, blank)
             cluster.release(key)
     blocks = [key for _, keys in tables for key in keys.values()]
-    # Each column is fetched only if all before it are constant or free text.
+    # A generator, since the check stops at the first column that can be compared.
     cells = (
-        np.concatenate(cluster.results(cluster.start("column", _cells, key, j) for key in blocks))
+        np.concatenate(cluster.results(cluster.start("column", _column, key, j) for key in blocks))
         for j in range(width)
     )
     refuse_blind_distance(columns, cells, text)
@@ -116,16 +116,16 @@ def _read_cells(partitions: Partitions, options: Options) -> tuple[Columns, dict
         for number, key in partitions.filled().items()
     }
     found = cluster.results(
-        cluster.start("findings", operator.getitem, key, 1) for key in read.values()
+        cluster.start("info", operator.getitem, key, 1) for key in read.values()
     )
-    findings = dict(zip(read, found, strict=True))
-    columns, blocks = _agreed_columns(findings), {}
+    infos = dict(zip(read, found, strict=True))
+    columns, blocks = _agreed_columns(infos), {}
     for number, key in read.items():
-        if findings[number].columns.vector_lengths != columns.vector_lengths:
+        if infos[number].columns.vector_lengths != columns.vector_lengths:
             blocks[number] = cluster.start(
                 "cells", _read_as, partitions.keys[number], number, columns, "the other partitions"
             )
-        elif findings[number].is_block:
+        elif infos[number].is_block:
             blocks[number] = cluster.share(partitions.keys[number])
         else:
             partition = cluster.future(partitions.keys[number])
@@ -145,7 +145,7 @@ def _naming_partition(number: int) -> Iterator[None]:
         raise
 
 
-def _read(partition: Any, number: int, options: Options) -> tuple[Block | None, _Findings]:
+def _read(partition: Any, number: int, options: Options) -> tuple[Block | None, _PartitionInfo]:
     with _naming_partition(number):
         features = read_table(
             partition, options.categorical_features, options.feature_weights, find_identifiers=False
@@ -153,18 +153,20 @@ def _read(partition: Any, number: int, options: Options) -> tuple[Block | None, 
     cells, columns = features.values, features.columns
     is_block = cells is partition
     has_values = columns.by_column(~np.isnan(cells).all(axis=0))
-    findings = _Findings(columns, has_values, is_block)
-    return None if is_block else np.ascontiguousarray(cells), findings
+    info = _PartitionInfo(columns, has_values, is_block)
+    return None if is_block else np.ascontiguousarray(cells), info
 
 
-def _block(read: tuple[Block | None, _Findings], partition: Any) -> Any:
-    """Whether a partition is already a block depends on how it lies in memory. So one that was
-    converted at first may need no conversion when Dask computes it again."""
+def _block(read: tuple[Block | None, _PartitionInfo], partition: Any) -> Any:
+    """The cells that `_read` made, or the partition itself if it needed no conversion.
+
+    That depends on its memory layout, which may change if Dask computes it again.
+    """
     return partition if read[0] is None else read[0]
 
 
 def _read_as(partition: Any, number: int, columns: Columns, owner: str, name: str = "X") -> Block:
-    """For another table's partition, or one that has no vector to tell their length by."""
+    """Read with known columns: for `against`, or where all of a column's vectors are missing."""
     with _naming_partition(number):
         return np.ascontiguousarray(read_queries(partition, columns, owner, name).values)
 
@@ -173,11 +175,11 @@ def _blanked(block: Block, cells: Mask) -> Block:
     return np.where(cells, block.dtype.type(0), block)
 
 
-def _agreed_columns(findings: dict[int, _Findings]) -> Columns:
+def _agreed_columns(infos: dict[int, _PartitionInfo]) -> Columns:
     """The columns of the whole table. A partition with no value in a column cannot set its kind."""
-    numbers, found = list(findings), list(findings.values())
+    numbers, found = list(infos), list(infos.values())
     columns = found[0].columns
-    for number, each in findings.items():
+    for number, each in infos.items():
         if len(each.columns) != len(columns) or each.columns.names != columns.names:
             raise ValueError(f"Partitions {numbers[0]} and {number} of X have different columns.")
     has_values = np.array([each.has_values for each in found])
@@ -207,5 +209,5 @@ def _agreed_columns(findings: dict[int, _Findings]) -> Columns:
     return replace(columns, nominal=nominal[first], dates=dates[first], vector_lengths=vectors)
 
 
-def _cells(block: Block, position: int) -> Block:
+def _column(block: Block, position: int) -> Block:
     return block[:, position].copy()

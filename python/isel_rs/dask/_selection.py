@@ -273,7 +273,7 @@ def explain(
     """
     by_row = {"sample_weight": sample_weight, "keep": keep}
     with running(selector, X, y, client, block_rows, explains=True, **by_row) as run:
-        return run.selector._explanation(run.partitions.outline(), run.training, run.selection)
+        return run.selector._explanation(run.partitions.index_frame(), run.training, run.selection)
 
 
 @plain_signature

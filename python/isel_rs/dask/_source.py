@@ -35,7 +35,7 @@ def check_metric(metric: Any) -> None:
 def checked_source(
     features: FeatureMatrix, wanted: NDArray[np.intp] | None = None, name: str = "X"
 ) -> Source:
-    """These ascending rows, or all. It takes over the keys of the features' blocks."""
+    """Check the `wanted` rows (ascending; None is all). It consumes the features' blocks."""
     cells: Blocks = features.values
     partitions, columns = cells.partitions, features.columns
     cluster, blocks, checks = partitions.cluster, [], []

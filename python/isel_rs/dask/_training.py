@@ -1,4 +1,4 @@
-"""Labelled rows on a cluster, on which one call runs."""
+"""A data set on a cluster, read and handed to the core."""
 
 from typing import Any
 
@@ -33,8 +33,11 @@ def read_dataset(
 
 
 class ClusterTraining(Training):
-    """`Training` for a data set on a cluster. A call prepares the rows and uses them up, so only
-    one can be made. With `explains`, `select` also finds the representatives."""
+    """`Training` for a data set on a cluster.
+
+    It serves one call only, since the core consumes the blocks. So with `explains`, `select` finds
+    the representatives too.
+    """
 
     def __init__(self, data: Dataset, *, check_scale: bool, explains: bool = False) -> None:
         self.columns, self.labels, self.options = data.features.columns, data.labels, data.options

@@ -108,7 +108,7 @@ class Fold:
             return Subset(rows, times)
         method, weighted = selector._method(self._labels), self._problem.is_weighted(selector)
         data = self._problem.data_for(selector)
-        # Rows to keep are the method's affair, not its random rival's.
+        # `keep` binds the methods, but not the random subsets that they are compared with.
         keep = data.keep if selector in self._problem.methods.values() else None
         features = self._problem.features_for(selector)
         is_usual = features is data.features and data.groups is None and keep is None
@@ -128,7 +128,7 @@ class Fold:
         """Train the protocol's model on the subset, and test it."""
         threads: AbstractContextManager[None] = nullcontext()
         if protocol.estimator is None:
-            _ = self._prepared  # which is no part of the training time
+            _ = self._prepared  # built now, so that it does not count as training time
         elif isinstance(protocol.estimator, StockModel):
             threads = limited_threads(len(subset.rows), self._problem.data.options.n_jobs)
         with threads:

@@ -29,7 +29,7 @@ from . import (  # noqa: F401 (each registers its methods)
 from .arrays import Indices
 from .generator import Generator
 from .registry import CONDENSING, METHODS
-from .safeguards import restore_small_classes, restore_those_led_astray, spared_rows
+from .safeguards import restore_misled_rows, restore_small_classes, spared_rows
 from .training_set import TrainingSet
 
 Stage: TypeAlias = tuple[str, Mapping[str, Any]]
@@ -72,7 +72,7 @@ def run(
             S[S.copy()] = METHODS[method](T.restricted_to(S), **wanted, **parameters)
     joined = restore_small_classes(T, S | spared, min_per_class)
     condenses = any(method in CONDENSING for method, _ in stages)
-    restore_those_led_astray(T, S if condenses else S | spared, joined)
+    restore_misled_rows(T, S if condenses else S | spared, joined)
     return np.sort(T.positions[joined])
 
 

@@ -119,10 +119,10 @@ def noise(support: Floats, shares: Floats) -> tuple[Floats, bool]:
 
 def calibrated(features: Floats, shares: Floats, T: Floats) -> Floats:
     """The class probabilities under the models' weights that make the labels likeliest."""
-    trust, (rows, labels) = np.full(3, 2.0), shares.nonzero()
+    weights, (rows, labels) = np.full(3, 2.0), shares.nonzero()
 
     def softmax() -> Floats:
-        p = np.exp(features @ trust)
+        p = np.exp(features @ weights)
         return np.asarray(p / p.sum(axis=1, keepdims=True))
 
     for _ in range(10):
@@ -133,21 +133,21 @@ def calibrated(features: Floats, shares: Floats, T: Floats) -> Floats:
         )
         weighted = slopes.T * shares[rows, labels]
         step = np.linalg.solve(
-            weighted @ slopes + 0.3 * np.eye(3), weighted.sum(axis=1) + 0.3 * (2 - trust)
+            weighted @ slopes + 0.3 * np.eye(3), weighted.sum(axis=1) + 0.3 * (2 - weights)
         )
-        trust = trust + step / max(1, np.linalg.norm(step) / 3)
+        weights = weights + step / max(1, np.linalg.norm(step) / 3)
     return softmax()
 
 
-def tiers(
-    scores: Floats, has_rival: Mask, claims: Indices, y: Indices, overlaps: bool
+def flags(
+    scores: Floats, has_rival: Mask, groups: Indices, y: Indices, overlaps: bool
 ) -> list[Mask]:
     """The flagged and the doubtful rows: highest first and copies together, while there is room."""
     sizes, (flagged, doubtful) = np.bincount(y), np.zeros((2, len(y)), bool)
     under_half = (sizes - 1) // 2
     most_flagged = (0.07 * sizes).astype(int) if overlaps else under_half
     for row in np.argsort(-scores, kind="stable"):
-        copies, own = claims == claims[row], y == y[row]
+        copies, own = groups == groups[row], y == y[row]
         is_suspect = has_rival[row] or scores[row] > 0.3
         if is_suspect and (copies | doubtful)[own].sum() <= under_half[y[row]]:
             doubtful |= copies
@@ -226,7 +226,7 @@ def find_label_errors(
     sizes = np.bincount(T.y)
     rivals = before * (sizes[T.y, None] / sizes).clip(max=1)
     has_rival = np.where(is_own, 0, rivals).max(axis=1) >= 0.4 * before[is_own]
-    found = [scores, suggested, *tiers(scores, has_rival, points * len(sizes) + T.y, T.y, overlaps)]
+    found = [scores, suggested, *flags(scores, has_rival, points * len(sizes) + T.y, T.y, overlaps)]
     names = ("score", "suggested", "flagged", "doubtful")
     fields = [(name, column.dtype) for name, column in zip(names, found, strict=True)]
     return np.rec.fromarrays(found, dtype=fields)[np.argsort(T.positions)]

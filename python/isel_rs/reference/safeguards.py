@@ -25,7 +25,7 @@ def spared_rows(T: TrainingSet, sampling_strategy: str | Iterable[Hashable]) -> 
     return spared[sampling_strategy]
 
 
-def restore_those_led_astray(T: TrainingSet, S: Mask, joined: Mask) -> None:
+def restore_misled_rows(T: TrainingSet, S: Mask, joined: Mask) -> None:
     """Add to `joined` the rows that were correct on S, and that its new rows would mislead."""
     if (joined != S).any():
         absorb(T, joined, members(T.correct(S)))

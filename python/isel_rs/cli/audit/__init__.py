@@ -65,21 +65,21 @@ def run(args: argparse.Namespace) -> None:
 def _audit(args: argparse.Namespace) -> None:
     from isel_rs._blocks import as_text
     from isel_rs.cli.audit.findings import examine
-    from isel_rs.cli.audit.listing import listing
+    from isel_rs.cli.audit.findings_table import findings_table
     from isel_rs.cli.audit.other_table import read_other
     from isel_rs.cli.audit.page import page
     from isel_rs.cli.audit.summary import summary
-    from isel_rs.cli.audit.table import read_table
+    from isel_rs.cli.audit.table import read_audited
     from isel_rs.io.writing import write_table
 
-    table = read_table(args)
+    table = read_audited(args)
     pair = None if args.against is None else read_other(table, args)
     audit = examine(table, pair, args)
     writers: dict[str, Writer] = {}
     if args.report is not None:
         writers[args.report] = partial(write_text, page(audit))
     if args.output is not None:
-        writers[args.output] = partial(write_table, listing(audit), args.output)
+        writers[args.output] = partial(write_table, findings_table(audit), args.output)
     write_all(writers)
     # The summary comes last, so that a reader which stops early costs no file.
     (say if any(map(is_stream, writers)) else print)(f"\n{as_text(summary(audit))}")

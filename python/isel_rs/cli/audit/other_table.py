@@ -39,7 +39,7 @@ def read_other(table: AuditedTable, args: argparse.Namespace) -> Pair:
     args = argparse.Namespace(**vars(args) | {"file": args.against, "example": None})
     options = read_options(args)
     with naming_source(args):
-        # The audited table alone need have the columns that are ignored or given a type.
+        # This table may lack columns that are ignored or given a type.
         source = open_source(args, replace(options, nominal=()))
         source.check_copy()
         if isinstance(source, LibsvmSource) != isinstance(table.source, LibsvmSource):
@@ -132,7 +132,7 @@ def _blank(dtype: Any, column: pd.Series) -> pd.Series:
 
 
 def _named(table: AuditedTable, entries: Any) -> set[str]:
-    """The columns that a flag names. The name of a NumPy matrix is none, and needs no type."""
+    """The columns that a flag names. A NumPy matrix's name is not a column, so gives none."""
     with suppress(ReadError):
         return table.source.find_all(entries)
     return set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from isel_rs import _html
-from isel_rs._html import Alert, Contents
+from isel_rs._html import Alert, TableOfContents
 from isel_rs._messages import listing
 from isel_rs.cli.audit.case_table import case_table
 from isel_rs.cli.audit.cases import Sample, worst_groups, worst_suspects
@@ -36,7 +36,7 @@ def page(audit: Audit) -> str:
         )
         sections.append(case_table(audit, "Leaks", note, sample))
     parts: list[_html.Part] = [
-        Contents([section.title for section in sections]),
+        TableOfContents([section.title for section in sections]),
         _setting(audit),
         *map(Alert, audit.caveats),
         counts(audit),

@@ -31,7 +31,7 @@ _SAMPLED_VALUES = 1_000
 class AuditedTable:
     name: str
     source: Source
-    #: A pandas data frame, a sparse matrix, or for a folder on a cluster a `SpreadFrame`.
+    #: A pandas data frame, a sparse matrix, or for a folder on a cluster a `ClusterFrame`.
     X: Any
     y: pd.Series | None
     has_classes: bool
@@ -73,7 +73,7 @@ def take(X: Any, rows: Rows) -> Any:
     return X if len(rows) == X.shape[0] else getattr(X, "iloc", X)[rows]
 
 
-def read_table(args: argparse.Namespace) -> AuditedTable:
+def read_audited(args: argparse.Namespace) -> AuditedTable:
     # An audit removes nothing, so a row without a label needs no decision.
     reading = argparse.Namespace(**vars(args) | {"unlabelled": args.unlabelled or "keep"})
     data = read_data(reading, None, takes_values=True, text_rule=partial(_text_use, args))

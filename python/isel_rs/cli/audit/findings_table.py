@@ -13,13 +13,13 @@ from isel_rs.cli.audit.table import AuditedTable
 from isel_rs.io.source import Rows
 
 
-def listing(audit: Audit) -> pa.Table:
+def findings_table(audit: Audit) -> pa.Table:
     """The columns depend on the checks that were made, and not on what they found."""
     table, parts = audit.table, list[tuple[pd.DataFrame, Any, dict[str, pa.Array]]]()
     if (suspects := audit.suspects) is not None:
-        tiers = np.where(suspects["flagged"], "likely wrong label", "doubtful label")
+        kinds = np.where(suspects["flagged"], "likely wrong label", "doubtful label")
         suggested = _labels(suspects["suggested"])
-        parts.append((suspects, tiers, {"suggested": suggested, "score": _array(suspects.score)}))
+        parts.append((suspects, kinds, {"suggested": suggested, "score": _array(suspects.score)}))
     parts.append((audit.duplicates, "duplicate", _repeated(audit.duplicates, table)))
     if audit.leaks is not None and audit.other is not None:
         parts.append((audit.leaks, "leak", _repeated(audit.leaks, audit.other)))

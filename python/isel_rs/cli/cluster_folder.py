@@ -30,7 +30,7 @@ _PARTITION_BYTES = 2**26
 
 
 @dataclass(eq=False)
-class SpreadFrame:
+class ClusterFrame:
     """Frames on the workers, with as much of a pandas frame's interface as the command uses."""
 
     parts: list[Any]
@@ -40,7 +40,7 @@ class SpreadFrame:
     attrs: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, futures: list[Any]) -> SpreadFrame:
+    def of(cls, futures: list[Any]) -> ClusterFrame:
         """Wait for the frames, so that an error in reading them is raised now."""
         lengths = _on_workers(len, futures)
         return cls(futures, lengths, _on_workers(_head, futures[:1])[0])
@@ -77,12 +77,12 @@ class SpreadFrame:
         ]
         return replace(self, parts=parts, lengths=list(map(len, groups)), attrs=dict(self.attrs))
 
-    def pipe(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> SpreadFrame:
+    def pipe(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> ClusterFrame:
         """Change the columns of each part, but not its rows."""
         parts = [delayed(change)(part) for part in self.parts]
         return replace(self, parts=parts, head=change(self.head), attrs=dict(self.attrs))
 
-    def drop(self, *, columns: Sequence[str]) -> SpreadFrame:
+    def drop(self, *, columns: Sequence[str]) -> ClusterFrame:
         return self.pipe(methodcaller("drop", columns=list(columns)))
 
     def to_dask(self) -> Any:
@@ -100,17 +100,17 @@ class SpreadFrame:
             return find_text(Partitions(cluster, self.to_dask()), list(self.columns), among)
 
 
-class SpreadFolder(FolderSource):
-    """Its features are a `SpreadFrame`. This process reads only footers and single columns."""
+class ClusterFolder(FolderSource):
+    """Its features are a `ClusterFrame`. This process reads only footers and single columns."""
 
     def split(self, target: str | None, options: ReadOptions) -> tuple[Any, pd.Series]:
         pairs = self._start(partial(FolderSource.split, target=target, options=options))
         y = joined(_on_workers(itemgetter(1), pairs)).reset_index(drop=True)
         features = distributed.Client.current().map(itemgetter(0), pairs, pure=False)
-        return SpreadFrame.of(features), y
+        return ClusterFrame.of(features), y
 
     def features(self, options: ReadOptions) -> Any:
-        return SpreadFrame.of(self._start(partial(FolderSource.features, options=options)))
+        return ClusterFrame.of(self._start(partial(FolderSource.features, options=options)))
 
     def check_copy(self) -> None:
         _on_workers(Part.check_copy, self.parts)
