@@ -12,7 +12,7 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from isel_rs._messages import require
-from isel_rs.cli import parser as values
+from isel_rs.cli import values
 from isel_rs.cli.console import command_line, say
 from isel_rs.cli.data import check_source, ignore_groups, read_data
 from isel_rs.cli.output import STANDARD_STREAM, Writer, check_destinations, write_all, write_text
@@ -29,11 +29,12 @@ from isel_rs.io.options import ReadOptions
 
 if TYPE_CHECKING:
     from isel_rs._selector import Selector
+    from isel_rs.cli.parser import Subparsers
     from isel_rs.evaluation import Comparison
     from isel_rs.io.source import Source
 
 
-def add_parser(subparsers: values.Subparsers) -> None:
+def add_parser(subparsers: Subparsers) -> None:
     about = "Find by cross-validation whether to select, and with which method."
     parser = subparsers.add_parser("compare", help=about, description=about)
     add = parser.add_argument
@@ -54,13 +55,21 @@ def add_parser(subparsers: values.Subparsers) -> None:
     add("--report", metavar="FILE", help="an HTML page with the tables and pictures")
     add("-o", "--output", metavar="FILE", help="the table, as CSV")
     add = parser.add_argument_group("how methods are measured").add_argument
-    add("--folds", "--cv", type=_count, default=10, metavar="N", help="default: 10")
+    add(
+        "--folds", "--cv", type=values.positive_integer, default=10, metavar="N", help="default: 10"
+    )
     add(
         "--model",
         choices=("knn", "boosted", "linear"),
         help="what is trained on the rows (default: knn for classes, boosted for values)",
     )
-    add("--neighbors", type=_count, default=1, metavar="K", help="of k-NN (default: 1)")
+    add(
+        "--neighbors",
+        type=values.positive_integer,
+        default=1,
+        metavar="K",
+        help="of k-NN (default: 1)",
+    )
     add(
         "--scoring",
         metavar="NAME",
@@ -68,18 +77,18 @@ def add_parser(subparsers: values.Subparsers) -> None:
         "(default: accuracy, or r2 for values)",
     )
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--repeats", type=_count, default=1, metavar="N", help="divide into folds N times")
+    add(
+        "--repeats",
+        type=values.positive_integer,
+        default=1,
+        metavar="N",
+        help="divide into folds N times",
+    )
     add("--groups", metavar="COLUMN", help="keep rows of one value together, such as one patient's")
     add("--time-order", action="store_true", help="test only on rows after the training rows")
     add_table_arguments(parser)
     add_selector_arguments(parser)
     parser.set_defaults(run=run)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -42,7 +42,3 @@ def _quoted_for_windows(word: str) -> str:
     # A backslash is literal, except before a quote.
     escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', r"\"")
     return f'"{escaped}"'
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")

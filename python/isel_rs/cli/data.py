@@ -11,8 +11,8 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from isel_rs._messages import listing, require
-from isel_rs._text import printable
-from isel_rs.cli.console import count, say
+from isel_rs._text import count, printable
+from isel_rs.cli.console import say
 from isel_rs.cli.target import describe, is_listed, read_target
 from isel_rs.io.errors import ReadError
 from isel_rs.io.options import ReadOptions

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from isel_rs._selector import Selector
-from isel_rs._text import aligned, printable
-from isel_rs.cli.console import count
+from isel_rs._text import aligned, count, printable
 from isel_rs.cli.data import Contents
 from isel_rs.evaluation import NO_SELECTION, Comparison, Scores
 from isel_rs.evaluation.fold import Fold, Subset

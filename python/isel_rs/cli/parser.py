@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from isel_rs._messages import suggestion
@@ -41,34 +40,3 @@ class ShowVersion(argparse.Action):
 
         print("isel", __version__)
         parser.exit()
-
-
-def fraction(text: str) -> float:
-    """25% or 0.25."""
-    try:
-        value = float(Decimal(text[:-1]) / 100 if text.endswith("%") else text)
-    except (ValueError, ArithmeticError):
-        value = 0.0
-    if not 0 < value <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share such as 25% or 0.25")
-    return value
-
-
-def column_name(text: str) -> str:
-    if not text.strip() or not text.isprintable():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a name for a column, such as weight")
-    return text
-
-
-def size(text: str) -> int | float | str:
-    """A count, a share, "auto" or "balanced"."""
-    if text in ("auto", "balanced"):
-        return text
-    if text.isdecimal() and int(text) > 0:
-        return int(text)
-    try:
-        return fraction(text)
-    except argparse.ArgumentTypeError:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a count such as 500, a share such as 5% or 0.05, auto or balanced"
-        ) from None

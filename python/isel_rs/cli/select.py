@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
-from isel_rs.cli import parser as values
+from isel_rs.cli import values
 from isel_rs.cli.choice import check_needs, chosen_method, flag_for_knn
 from isel_rs.cli.console import say
 from isel_rs.cli.data import (
@@ -43,13 +43,14 @@ from isel_rs.io.suffixes import asked_for, check_output_name
 if TYPE_CHECKING:
     from isel_rs._bare_selector import BareSelector
     from isel_rs._selector import Selector
+    from isel_rs.cli.parser import Subparsers
     from isel_rs.io.parquet_folder import FolderSource
     from isel_rs.io.source import Rows, Source
 
     _Output = Callable[[Rows, Any], Writer | FolderWriter]
 
 
-def add_parser(subparsers: values.Subparsers) -> None:
+def add_parser(subparsers: Subparsers) -> None:
     about = "Write the rows of a table that a method keeps."
     parser = subparsers.add_parser("select", help=about, description=about)
     choice = parser.add_mutually_exclusive_group()

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from isel_rs._messages import suggestion
+from isel_rs.cli import values
 
 if TYPE_CHECKING:
     from isel_rs._bare_selector import BareSelector
     from isel_rs._selector import Selector
     from isel_rs.cli.data import Contents
-
-_WORDS = {"true": True, "false": False, "none": None}
 
 
 def add_search_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -39,19 +37,12 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     )
     group.add_argument(
         "--recall",
-        type=_share,
+        type=values.recall,
         help="with --search approximate, which it implies, the share of true neighbours to find "
         "(default: 0.95)",
     )
     group.add_argument("--jobs", type=int, default=-1, help="threads (default: every core)")
     return group
-
-
-def _share(text: str) -> float:
-    value = _value(text)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not above 0 and at most 1, such as 0.95")
-    return float(value)
 
 
 def search_settings(args: argparse.Namespace) -> dict[str, Any]:
@@ -76,34 +67,11 @@ def add_selector_arguments(parser: argparse.ArgumentParser) -> None:
         "--set",
         action="append",
         default=[],
-        type=setting,
+        type=values.setting,
         metavar="NAME=VALUE",
         help="any option of the method, such as n_neighbors=5; see: isel methods METHOD",
     )
     group.add_argument("--seed", type=int, default=0, help="for random choices (default: 0)")
-
-
-def setting(text: str) -> tuple[str, Any]:
-    """NAME=VALUE, where the value is a number, true, false, none, JSON, or else text."""
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not (name and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE, such as n_neighbors=5")
-    return name.replace("-", "_"), _value(value)
-
-
-def _value(text: str) -> Any:
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    for parse in (json.loads, float):
-        try:
-            return parse(text)
-        except (ValueError, RecursionError):
-            continue
-    if text.startswith(("[", "{")):
-        raise argparse.ArgumentTypeError(
-            f"""{text!r} is not JSON. Write a list as '["a", "b"]', and pairs as '{{"a": 2}}'"""
-        )
-    return text
 
 
 def shared_settings(args: argparse.Namespace) -> dict[str, Any]:

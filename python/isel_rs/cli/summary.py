@@ -9,8 +9,7 @@ import pandas as pd
 
 from isel_rs._bare_selector import BareSelector
 from isel_rs._catalogue import CATALOGUE
-from isel_rs._text import aligned, printable
-from isel_rs.cli.console import count
+from isel_rs._text import aligned, count, printable
 from isel_rs.cli.data import Contents
 
 _MOST_CLASSES = 30

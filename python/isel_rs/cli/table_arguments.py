@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from isel_rs.cli import values
+
 EXAMPLES = ("digits", "breast-cancer", "wine", "iris")
 
 
@@ -51,12 +53,10 @@ def add_table_arguments(
     group.add_argument(
         "--missing", action="append", metavar="TEXT", help="means missing, in place of ?, NA, ..."
     )
-    group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="or tab, or space")
+    group.add_argument(
+        "--delimiter", type=values.delimiter, metavar="CHAR", help="or tab, or space"
+    )
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=". or ,")
     group.add_argument("--header", type=int, metavar="LINE", help="the line of names; 0 for none")
     group.add_argument("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
-
-
-def _delimiter(text: str) -> str:
-    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)

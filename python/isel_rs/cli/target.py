@@ -6,7 +6,7 @@ import argparse
 from math import sqrt
 from typing import TYPE_CHECKING
 
-from isel_rs.cli.console import count
+from isel_rs._text import count
 from isel_rs.io.errors import ReadError
 
 if TYPE_CHECKING:

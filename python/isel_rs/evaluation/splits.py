@@ -17,6 +17,7 @@ from sklearn.model_selection import (
 
 from isel_rs._tables import Labels
 from isel_rs._tables.row_arguments import read_groups
+from isel_rs._text import count
 
 Rows = NDArray[np.intp]
 
@@ -69,7 +70,7 @@ class Splits:
     def __str__(self) -> str:
         name = type(self._splitter).__name__
         kind = "given" if name.startswith("_") else name
-        return f"{len(self)} fold{'s' * (len(self) > 1)} ({kind})"
+        return f"{count(len(self), 'fold')} ({kind})"
 
     def __iter__(self) -> Iterator[tuple[Rows, Rows]]:
         pairs = None

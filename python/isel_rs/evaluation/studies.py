@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from isel_rs._blocks import Block, Grid, as_text
 from isel_rs._help import plain_signature
 from isel_rs._messages import require
+from isel_rs._text import count
 from isel_rs.evaluation import statistics
 from isel_rs.evaluation.rendering import layout
 from isel_rs.evaluation.rendering.layout import capitalized, title_of
@@ -121,7 +122,7 @@ class Study(StudyScores):
                 "and Wilcoxon are against no selection; "
                 f"Holm is against {ranking.control}. Friedman p: {layout.p_text(ranking.p_value)}."
             )
-        title = f"Means over {len(self.datasets)} data set{'s' * (len(self.datasets) > 1)}"
+        title = f"Means over {count(len(self.datasets), 'data set')}"
         constant += [""] * (len(header) - len(constant))
         return Grid(title, header, [*rows.values(), constant], note)
 

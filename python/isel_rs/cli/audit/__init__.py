@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import math
 import os
 from functools import partial
+from typing import TYPE_CHECKING
 
-from isel_rs.cli import parser as values
+from isel_rs.cli import values
 from isel_rs.cli.console import say
 from isel_rs.cli.data import check_source, connection
 from isel_rs.cli.output import (
@@ -22,15 +22,18 @@ from isel_rs.cli.settings import add_search_arguments, check_no_target, search_s
 from isel_rs.cli.table_arguments import add_table_arguments
 from isel_rs.io.suffixes import TABLES, asked_for, check_output_name
 
+if TYPE_CHECKING:
+    from isel_rs.cli.parser import Subparsers
 
-def add_parser(subparsers: values.Subparsers) -> None:
+
+def add_parser(subparsers: Subparsers) -> None:
     about = "Find wrong labels, duplicates, and rows that another table has too."
     parser = subparsers.add_parser("audit", help=about, description=about)
     add = parser.add_argument
     add("--against", metavar="FILE", help="a table that should share no rows, such as a test set")
     add(
         "--threshold",
-        type=_distance,
+        type=values.distance,
         default=0.0,
         metavar="DISTANCE",
         help="rows this near are duplicates (default: 0, only equal rows)",
@@ -41,16 +44,6 @@ def add_parser(subparsers: values.Subparsers) -> None:
     add_table_arguments(parser, needs_target=False, infers=False)
     add_search_arguments(parser)
     parser.set_defaults(run=run, keep=None, groups=None)
-
-
-def _distance(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a distance of 0 or more, such as 0.05")
-    return value
 
 
 def run(args: argparse.Namespace) -> None:

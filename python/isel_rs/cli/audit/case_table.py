@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from isel_rs._html import Case, Cases, Cell, Column, Side
+from isel_rs._text import shortened
 from isel_rs.cli.audit.cases import Member, Sample
 from isel_rs.cli.audit.findings import Audit
-from isel_rs.cli.audit.summary import shortened
 from isel_rs.cli.audit.table import AuditedTable
 from isel_rs.io.writing import as_text
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from isel_rs._text import count, shortened
 from isel_rs.cli.audit.findings import Audit
-from isel_rs.cli.audit.summary import shortened
 from isel_rs.cli.audit.table import take
-from isel_rs.cli.console import count
 from isel_rs.index import NeighborIndex
 from isel_rs.io.source import Rows
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from isel_rs import _html
 from isel_rs._html import Alert, TableOfContents
 from isel_rs._messages import listing
+from isel_rs._text import count, shortened
 from isel_rs.cli.audit.case_table import case_table
 from isel_rs.cli.audit.cases import Sample, worst_groups, worst_suspects
 from isel_rs.cli.audit.findings import Audit
-from isel_rs.cli.audit.summary import confusions, counts, shortened
-from isel_rs.cli.console import count
+from isel_rs.cli.audit.summary import confusions, counts
 from isel_rs.cli.summary import SCALES
 
 _MOST_PAIRS = 10

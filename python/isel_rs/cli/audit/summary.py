@@ -5,21 +5,15 @@ from __future__ import annotations
 import pandas as pd
 
 from isel_rs._blocks import Block, Grid
+from isel_rs._text import count, shortened
 from isel_rs.cli.audit.findings import Audit
 from isel_rs.cli.audit.table import AuditedTable
-from isel_rs.cli.console import count
 
 _PAIRS_IN_TERMINAL = 5
-_LONGEST_NAME = 60
 
 
 def summary(audit: Audit) -> list[Block]:
     return [*audit.caveats, counts(audit), *confusions(audit, _PAIRS_IN_TERMINAL)]
-
-
-def shortened(value: object, most: int = _LONGEST_NAME) -> str:
-    text = str(value)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def counts(audit: Audit) -> Grid:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 from matplotlib.transforms import Bbox
 
-from isel_rs._text import printable
+from isel_rs._text import printable, shortened
 from isel_rs.evaluation.rendering.layout import number, p_text
 from isel_rs.evaluation.scores import NO_SELECTION
 from isel_rs.evaluation.statistics import Ranking
@@ -24,8 +24,7 @@ Point = tuple[float, float]
 
 def literal(value: object) -> str:
     """A user's text, such that matplotlib reads no formula in it and hides no legend entry."""
-    text = printable(value)
-    text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+    text = shortened(printable(value), _LONGEST_LABEL)
     return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
