@@ -91,7 +91,8 @@ class ClusterFrame:
 
     def identifier_columns(self, feature_weights: Any) -> Mask:
         with opened() as cluster:
-            return find_identifiers(Partitions(cluster, self.to_dask()), feature_weights)
+            partitions = Partitions(cluster, self.to_dask())
+            return find_identifiers(partitions, list(self.columns), feature_weights)
 
     def text_columns(self, among: Mask) -> Mask:
         if not among.any():

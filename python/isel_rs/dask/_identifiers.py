@@ -26,12 +26,11 @@ from isel_rs._tables.identifiers import (
 from isel_rs.dask._partitions import Partitions
 
 
-def find_identifiers(partitions: Partitions, feature_weights: Any) -> Mask:
-    """The identifiers of a table that `feature_weights` gives no weight."""
-    names = partitions.names
-    found, nominal = np.zeros((2, partitions.n_columns), bool)
-    if names is None:
-        return found
+def find_identifiers(
+    partitions: Partitions, names: Sequence[Hashable], feature_weights: Any
+) -> Mask:
+    """The identifiers of a frame that `feature_weights` gives no weight."""
+    found, nominal = np.zeros((2, len(names)), bool)
     counts = partitions.gather("counts", _count_columns, len(names))
     # A value in several partitions is counted in each, so this sum is an upper bound.
     n_values, most_distinct = sum(counts, np.zeros((len(names), 2))).T
@@ -58,7 +57,7 @@ def _count(column: Column) -> tuple[float, float]:
     if holds_times(column):
         return np.nan, np.nan
     if isinstance(column, Coded):
-        return np.count_nonzero(column.codes >= 0), len(column.distinct)
+        return int((column.codes >= 0).sum()), len(column.distinct)
     values = column.values if column.missing is None else column.values[~column.missing]
     if values.dtype.kind == "f":
         values = values[np.isfinite(values)]

@@ -94,11 +94,6 @@ class Partitions:
         is_frame = isinstance(self._collection, dd.DataFrame)
         return list(self._collection.columns) if is_frame else None
 
-    @property
-    def n_columns(self) -> int:
-        names = self.names
-        return int(self._collection.shape[1]) if names is None else len(names)
-
     def filled(self) -> dict[int, int]:
         """The key of each partition that has rows, by its number."""
         return {j: self.keys[j] for j in np.flatnonzero(np.diff(self.starts)).tolist()}

@@ -70,8 +70,8 @@ def _compared_columns(
     """The columns without their identifiers, and the free text that `use` compares all the same."""
     identifiers = np.zeros(len(columns), bool)
     for table in tables:
-        if columns.names is not None and table.names is not None:
-            identifiers |= find_identifiers(table, options.feature_weights)
+        if columns.names is not None:
+            identifiers |= find_identifiers(table, columns.names, options.feature_weights)
     among = use.candidates(columns.without(identifiers))
     text = np.any([find_text(table, columns.names, among) for table in tables], axis=0)
     if use is TextUse.SHARED and text.any():
