@@ -134,13 +134,17 @@ def read_labels(y: Any, unlabelled: str = "error", target: str | None = None) ->
     return _read_values(column, unlabelled)
 
 
-def read_every_label(y: Any) -> Labels:
-    """Convert classes for a caller that has no option `unlabelled`."""
+def read_codes(y: Any, n_rows: int) -> NDArray[np.uint32] | None:
+    """The class code of every row, or None without y, for a caller with no option `unlabelled`."""
+    if y is None:
+        return None
     try:
-        return read_labels(y)
+        labels = read_labels(y)
     except ValueError as error:
         error.args = (str(error).replace(_KEEP_OR_DROP, "Label such rows, or leave them out."),)
         raise
+    labels.check_length(n_rows)
+    return labels.codes
 
 
 def in_form_of_y(labels: NDArray[Any], one_hot_width: int | None) -> NDArray[Any]:
@@ -148,6 +152,22 @@ def in_form_of_y(labels: NDArray[Any], one_hot_width: int | None) -> NDArray[Any
     if one_hot_width is None:
         return labels
     return np.asarray(labels[:, None] == np.arange(one_hot_width), dtype=np.int64)
+
+
+def labels_as_array(y: Any) -> NDArray[Any]:
+    """y as an array. It holds objects if NumPy's own choice of type could change a label."""
+    array: NDArray[Any] = y.toarray() if is_sparse(y) else np.asanyarray(y)
+    if isinstance(y, np.ndarray) or array.dtype == object or array.size != len(array):
+        return array
+    if isinstance(y, list | tuple):
+        cells = as_array(y)
+        return array if ((cells == array) | (array != array)).all() else cells
+    column = _open(y)[0]
+    if isinstance(column, Plain) and column.missing is not None and column.missing.any():
+        cells = column.values.astype(object)
+        cells[column.missing] = None
+        return cells.reshape(array.shape)
+    return array
 
 
 def check_target(target: Any) -> None:

@@ -9,8 +9,7 @@ import pandas as pd
 
 from isel_rs._bare_selector import BareSelector
 from isel_rs._catalogue import CATALOGUE
-from isel_rs._text import aligned, printable
-from isel_rs.cli.console import count
+from isel_rs._text import aligned, count, printable
 from isel_rs.cli.data import Contents
 
 _MOST_CLASSES = 30
@@ -49,7 +48,7 @@ def outcome(selector: BareSelector, data: Contents, *, weighted: bool = False) -
         if n_inferred < n_missing:
             lines[-1] += " The rest stayed unsure, and were dropped."
     if y is not None:
-        lines += ["", _by_class(y, kept) if data.has_classes else _spread(y, kept, weighted)]
+        lines += ["", _by_class(y, kept) if data.has_classes else _quartiles(y, kept, weighted)]
     total = f"Kept {len(kept):,} of {count(n_rows, 'row')} ({len(kept) / n_rows:.1%})."
     return "\n".join([*lines, "", total])
 
@@ -65,7 +64,7 @@ def _curve(steps: list[dict[str, Any]]) -> str:
     return f"{aligned(rows, '<>>>>')}\n{note}"
 
 
-def _spread(y: pd.Series, kept: Any, weighted: bool) -> str:
+def _quartiles(y: pd.Series, kept: Any, weighted: bool) -> str:
     rows: list[tuple[str, ...]] = [
         ("", "target", "least", "lower quartile", "median", "upper quartile", "most")
     ]

@@ -12,7 +12,7 @@ from isel_rs._options import Options
 from isel_rs._tables import read_labels
 from isel_rs._tables.free_text import text_use
 from isel_rs.dask._cluster import opened
-from isel_rs.dask._partitions import Partitions, check_collection
+from isel_rs.dask._partitions import Partitions, check_features
 from isel_rs.dask._reading import read_blocks, read_two_tables
 from isel_rs.dask._source import check_metric, checked_source, core_rows
 from isel_rs.dask._training import ClusterTraining, read_dataset
@@ -60,7 +60,7 @@ def find_label_errors(
     """
     checked = _options_of(label_errors.find_label_errors, options)
     label_errors.check_settings(learn_distance, checked.unlabelled)
-    check_collection(X)
+    check_features(X)
     seed = draw_seed(random_state)
     with opened(client, block_rows) as cluster:
         partitions = Partitions(cluster, X, y)
@@ -69,7 +69,7 @@ def find_label_errors(
         training = ClusterTraining(data, check_scale=not learn_distance)
         found = training.label_errors(seed, learn_distance=bool(learn_distance))
         checked.reached_recall("find_label_errors", *training.recalls())
-        return label_errors.verdict_table(partitions.outline(), labels, found)
+        return label_errors.verdict_table(partitions.index_frame(), labels, found)
 
 
 @plain_signature
@@ -110,9 +110,9 @@ def find_duplicates(
     """
     duplicates.check_targets(y, against, against_y)
     checked = _options_of(duplicates.find_duplicates, options)
-    check_collection(X)
+    check_features(X)
     if against is not None:
-        check_collection(against, "against")
+        check_features(against, "against")
     use, context = text_use(checked.metric, [threshold]), checked.context()
     with opened(client, block_rows) as cluster:
         ours, others = Partitions(cluster, X, y), None
@@ -136,18 +136,7 @@ def find_duplicates(
         ):
             found = rows.find_duplicates(n_others, codes, to_json({"threshold": threshold}), report)
         checked.reached_recall("find_duplicates", context.measured_recall())
-        return duplicates.repeat_table(ours.outline(), found)
-
-
-def nearest_rows(
-    X: Any, y: Any, rows: list[int], k: int, **options: Any
-) -> list[list[tuple[int, float]]]:
-    """For a few ascending rows, their nearest other rows and distances. Every row has a class."""
-    with opened() as cluster:
-        partitions = Partitions(cluster, X, y)
-        labels, checked = read_labels(partitions.y), Options(row_order="given", **options)
-        data = read_dataset(partitions, labels, checked)
-        return ClusterTraining(data, check_scale=False).kneighbors(rows, k)
+        return duplicates.repeat_table(ours.index_frame(), found)
 
 
 def _options_of(function: Callable[..., Any], given: dict[str, Any]) -> Options:

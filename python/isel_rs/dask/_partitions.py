@@ -1,6 +1,7 @@
 """The caller's collection as partitions on the cluster, and some of its rows as a collection."""
 
 import hashlib
+from collections.abc import Callable
 from datetime import date, timedelta
 from itertools import islice, pairwise
 from numbers import Number
@@ -15,11 +16,13 @@ from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
 from isel_rs._tables import take_rows
+from isel_rs._tables.containers import as_frame
+from isel_rs._tables.labels import labels_as_array
 from isel_rs.dask._cluster import Cluster
 from isel_rs.dask._graphs import Graph, graph_of
 
-_MARKED_CELLS = 2**12
-_LEAST_MARKED_ROWS = 16
+_HASHED_CELLS = 2**12
+_LEAST_HASHED_ROWS = 16
 _KEEP_TOGETHER = (
     "Pass both as columns of one Dask frame, or persist() that frame before taking them from it."
 )
@@ -27,15 +30,27 @@ _KEEP_TOGETHER = (
 
 def check_collection(X: Any, name: str = "X") -> None:
     if not isinstance(X, da.Array | dd.DataFrame):
+        advice = "For data in memory, call the selector's own method, or the function in isel_rs."
+        if isinstance(X, dd.Series):
+            advice = "Call its to_frame()."
         raise TypeError(
-            f"{name} must be a Dask array or data frame, not {type(X).__name__}. For data in "
-            "memory, call the selector's own method, or the function in isel_rs."
+            f"{name} must be a Dask array or data frame, not {type(X).__name__}. {advice}"
         )
     if X.ndim != 2:
         raise ValueError(f"{name} must have 2 dimensions (rows and columns), but it has {X.ndim}.")
     if not isinstance(X._meta, np.ndarray | pd.DataFrame):
         raise TypeError(
             f"The partitions of {name} must be NumPy arrays or pandas frames, not {type(X._meta)}."
+        )
+
+
+def check_features(X: Any, name: str = "X") -> None:
+    """The same for a table whose cells will be compared."""
+    check_collection(X, name)
+    if (frame := as_frame(X._meta)) is not None and frame.stored is not None:
+        raise TypeError(
+            f"Most columns of {name} are sparse, but a cluster takes only dense rows. Convert them "
+            "with astype, or select in one process."
         )
 
 
@@ -53,13 +68,15 @@ class Partitions:
         futures = cluster.client.compute(tasks, optimize_graph=False)
         keys = [cluster.adopt(future) for future in futures]
         computed, labels = keys[: len(graph.partitions)], keys[len(graph.partitions) :]
-        marks = cluster.results(cluster.start("marks", _marks, key) for key in computed)
-        self.starts = np.cumsum([0, *(length for length, _ in marks)])
+        fingerprints = cluster.results(
+            cluster.start("fingerprint", _fingerprint, key) for key in computed
+        )
+        self.starts = np.cumsum([0, *(length for length, _ in fingerprints)])
         self.y = joined(cluster.results(labels)) if labels else y
 
         self.keys = [
-            cluster.start("rows", _unchanged, key, mark)
-            for key, mark in zip(computed, marks, strict=True)
+            cluster.start("rows", _unchanged, key, fingerprint)
+            for key, fingerprint in zip(computed, fingerprints, strict=True)
         ]
         # Until these are done, the originals must stay, or Dask might compute them again.
         cluster.results(cluster.start("length", len, key) for key in self.keys)
@@ -77,16 +94,20 @@ class Partitions:
         is_frame = isinstance(self._collection, dd.DataFrame)
         return list(self._collection.columns) if is_frame else None
 
-    def filled(self) -> list[int]:
-        """The keys of the partitions that have rows."""
-        return [key for key, n in zip(self.keys, np.diff(self.starts), strict=True) if n]
+    def filled(self) -> dict[int, int]:
+        """The key of each partition that has rows, by its number."""
+        return {j: self.keys[j] for j in np.flatnonzero(np.diff(self.starts)).tolist()}
 
-    def outline(self) -> Any:
-        """What a table with a line for each row is to be like: a frame's index, or else None."""
+    def gather(self, name: str, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """`function(partition, *arguments)` of each partition that has rows."""
+        cluster, keys = self.cluster, self.filled().values()
+        return cluster.results(cluster.start(name, function, key, *arguments) for key in keys)
+
+    def index_frame(self) -> Any:
+        """A frame with X's index and no columns, for `table_like`. None for an array."""
         if not isinstance(self._collection, dd.DataFrame):
             return None
-        cluster = self.cluster
-        first, *others = cluster.results(cluster.start("index", _index, k) for k in self.filled())
+        first, *others = self.gather("index", _index)
         return pd.DataFrame(index=first.append(others))
 
     def split(self, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
@@ -100,9 +121,9 @@ class Partitions:
             return
         if is_indexed and hasattr(y, "iloc"):
             cluster = self.cluster
-            ours = cluster.results(cluster.start("index", _index_marks, key) for key in self.keys)
-            theirs = [_index_marks(y.iloc[a:b]) for a, b in pairwise(self.starts)]
-            totals = {sum(total for total, _ in marks) % 2**64 for marks in (ours, theirs)}
+            ours = cluster.results(cluster.start("index", _index_hashes, key) for key in self.keys)
+            theirs = [_index_hashes(y.iloc[a:b]) for a, b in pairwise(self.starts)]
+            totals = {sum(total for total, _ in hashes) % 2**64 for hashes in (ours, theirs)}
             self._shares_index = ours == theirs
             if not self._shares_index and len(totals) == 1:
                 raise ValueError(
@@ -117,7 +138,7 @@ class Partitions:
                     "seed, so a row could get another's label. " + _KEEP_TOGETHER
                 )
             return
-        if self._shares_index and _names_rows(y.index):
+        if self._shares_index and _identifies_rows(y.index):
             return
         if self._labels_graph.shuffles or not self._is_sorted_by_index():
             raise ValueError(
@@ -127,7 +148,7 @@ class Partitions:
             )
 
     def check_row_argument(self, name: str, value: Any) -> None:
-        """Refuse an argument that goes by the rows' positions, unless the caller can know those."""
+        """Refuse an argument with a value for each row, if a shuffle leaves their order unknown."""
         if is_dask_collection(value):
             raise TypeError(
                 f"{name} must be in memory, in the order of X's rows. Compute it first."
@@ -159,8 +180,7 @@ class Partitions:
         """Whether the index leaves the rows only one possible order."""
         if not (isinstance(self._collection, dd.DataFrame) and self._collection.known_divisions):
             return False
-        cluster = self.cluster
-        return all(cluster.results(cluster.start("sorted", _ascends, key) for key in self.keys))
+        return all(self.gather("sorted", _ascends))
 
     def take(self, rows: NDArray[np.intp]) -> Any:
         """These ascending rows, as a collection with the same partitions."""
@@ -175,7 +195,7 @@ class Partitions:
         """The same rows of the labels, as a collection partitioned alike."""
         if self.y is None:
             return None
-        y, groups = self.y if hasattr(self.y, "iloc") else np.asarray(self.y), self.split(rows)
+        y, groups = self.y if hasattr(self.y, "iloc") else labels_as_array(self.y), self.split(rows)
         parts = [self.cluster.call("kept_labels", _same, take_rows(y, group)) for group in groups]
         return _collection(parts, groups, y, self._graph.divisions if self._shares_index else None)
 
@@ -198,10 +218,10 @@ def joined(parts: list[Any]) -> Any:
     return pd.concat(parts)
 
 
-def _marks(part: Any) -> tuple[int, bytes]:
+def _fingerprint(part: Any) -> tuple[int, bytes]:
     """The length, and a hash of rows taken at even steps, which shows a change of order."""
     n_rows, n_columns = part.shape
-    step = max(1, n_rows // max(_LEAST_MARKED_ROWS, _MARKED_CELLS // max(n_columns, 1)))
+    step = max(1, n_rows // max(_LEAST_HASHED_ROWS, _HASHED_CELLS // max(n_columns, 1)))
     sample = np.asarray(getattr(part, "iloc", part)[::step], object)
     text = repr(list(map(_summary, sample.flat))).encode(errors="surrogatepass")
     return n_rows, hashlib.blake2b(text, digest_size=16).digest()
@@ -214,9 +234,9 @@ def _summary(cell: Any) -> Any:
     return cell if isinstance(cell, Number | str | bytes | date | timedelta) else None
 
 
-def _unchanged(part: Any, marks: tuple[int, bytes]) -> Any:
+def _unchanged(part: Any, fingerprint: tuple[int, bytes]) -> Any:
     """Return the partition, after checking that it has not changed if Dask recomputed it."""
-    if _marks(part) != marks:
+    if _fingerprint(part) != fingerprint:
         raise RuntimeError(
             "A lost partition was computed again, and its rows differ or are in another order. "
             "Save the table, for example with to_parquet, and select from what was saved."
@@ -224,7 +244,7 @@ def _unchanged(part: Any, marks: tuple[int, bytes]) -> Any:
     return part
 
 
-def _names_rows(index: Any) -> bool:
+def _identifies_rows(index: Any) -> bool:
     """Whether the index identifies rows. A range index does not: it only counts them."""
     return bool(index.is_unique) and not isinstance(index, pd.RangeIndex)
 
@@ -237,7 +257,7 @@ def _index(part: Any) -> Any:
     return part.index
 
 
-def _index_marks(part: Any) -> tuple[int, bytes]:
+def _index_hashes(part: Any) -> tuple[int, bytes]:
     """A hash of the index that ignores its order, and one that does not."""
     hashes = pd.util.hash_pandas_object(part.index).to_numpy()
     return int(hashes.sum()), hashlib.blake2b(hashes.tobytes(), digest_size=16).digest()

@@ -1,4 +1,4 @@
-"""Labelled rows on a cluster, on which one call runs."""
+"""A data set on a cluster, read and handed to the core."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from isel_rs import _core
 from isel_rs._dataset import Dataset
-from isel_rs._execution import reporting
 from isel_rs._options import Options
 from isel_rs._tables import Labels
 from isel_rs._tables.free_text import TextUse
@@ -34,8 +33,11 @@ def read_dataset(
 
 
 class ClusterTraining(Training):
-    """`Training` for a data set on a cluster. A call prepares the rows and uses them up, so only
-    one can be made. With `explains`, `select` also finds the representatives."""
+    """`Training` for a data set on a cluster.
+
+    It serves one call only, since the core consumes the blocks. So with `explains`, `select` finds
+    the representatives too.
+    """
 
     def __init__(self, data: Dataset, *, check_scale: bool, explains: bool = False) -> None:
         self.columns, self.labels, self.options = data.features.columns, data.labels, data.options
@@ -46,7 +48,7 @@ class ClusterTraining(Training):
         self._rows = core_rows(cluster, [source], self._settings, self.context)
 
     def select(self, method: _core.Method, *, weighted: bool = False) -> _core.Selection:
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             found = self._rows.select(self._target, method, weighted, self._explains, report)
         selection, self._nearest_kept, geometry = found
         self._record_geometry(geometry)
@@ -57,12 +59,12 @@ class ClusterTraining(Training):
         return self._nearest_kept
 
     def label_errors(self, seed: int, *, learn_distance: bool) -> tuple[Any, Any, Any, Any, bool]:
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             found, geometry = self._rows.label_errors(self._target, learn_distance, seed, report)
         self._record_geometry(geometry)
         return found
 
     def kneighbors(self, rows: list[int], k: int) -> list[list[tuple[int, float]]]:
         """For some ascending positions among the labelled rows, the nearest and their distances."""
-        with self._naming_places(), reporting(self.options.progress) as report:
+        with self._calling_core() as report:
             return self._rows.kneighbors(self._target, rows, k, report)
