@@ -74,9 +74,12 @@ impl<'a> Distributed<'a> {
             regions: regions.clone(),
             first_row: partitions[at].rows[0],
         })?;
+        for (block, (contents, _)) in partitions.iter().zip(&located) {
+            same_length("rows in a block", block.rows.len(), contents.len())?;
+        }
         let (contents, region_of): (Vec<_>, Vec<_>) = located.into_iter().unzip();
         let (mut contents, region_of) = (contents.concat(), region_of.concat());
-        same_length("rows in the blocks", n_rows, contents.len())?;
+
         let by_region = Groups::collect(n_regions, || region_of.iter().copied().zip(0..))?;
         // The sample misjudges a region by a little, as a rule, which is no reason to halve it.
         let tolerated = link

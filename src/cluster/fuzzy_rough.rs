@@ -111,7 +111,7 @@ pub(super) fn critical_values(remote: &RemoteRows<'_>, likeness: Likeness) -> Re
         Aggregation::Max => remote.blocks.len(),
         Aggregation::Owa => link.n_rows,
     };
-    if per_row > remote.list_len {
+    if likeness.aggregation == Aggregation::Owa && per_row > remote.list_len {
         let what = "rows for OWA, which sorts a row's enemies in one worker's memory";
         return Err(Error::Limit {
             what,
@@ -119,7 +119,7 @@ pub(super) fn critical_values(remote: &RemoteRows<'_>, likeness: Likeness) -> Re
             limit: remote.list_len,
         });
     }
-    let size = remote.list_len / per_row;
+    let size = (remote.list_len / per_row).max(1);
     let batches: Vec<_> = (remote.blocks.iter())
         .flat_map(|block| {
             (0..block.rows.len())

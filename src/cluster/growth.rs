@@ -49,7 +49,7 @@ pub(super) fn grow(
         return Ok(Vec::new());
     }
     let stage = link.context.stage("visiting rows", order.len());
-    let k = k.min(start.len() + order.len());
+    let k = k.clamp(1, start.len() + order.len());
     let mut members = EarlierMembers {
         blocks: link.regroup(&remote.blocks, start.chunks(link.block_rows))?,
         opened: Vec::new(),

@@ -67,7 +67,9 @@ impl Capacity {
             self.block_bytes()
         };
         let fitting = bytes / (size_of::<f64>() * n_columns + ROW_BYTES);
-        let shared_out = n_rows.div_ceil(2 * self.threads).max(SPLIT_DOWN_TO_ROWS);
+        let shared_out = n_rows
+            .div_ceil(self.threads.saturating_mul(2))
+            .max(SPLIT_DOWN_TO_ROWS);
         (self.block_rows).unwrap_or(fitting.min(shared_out).clamp(1, MOST_BLOCK_ROWS))
     }
 }
@@ -106,7 +108,8 @@ impl Source {
             geometry: Geometry::default(),
             n_rows,
             n_columns,
-            slots: capacity.threads,
+            // More threads than rows would have no work, and multiples of the count must not overflow.
+            slots: capacity.threads.min(n_rows),
             block_rows: capacity.rows_in_block(n_rows, n_columns, context),
         };
         let mut numbers = 0..n_rows as Row;

@@ -1,6 +1,7 @@
 //! A cluster in one process must give what `Prepared` gives, however the rows are cut up.
 
 mod approximate;
+mod extremes;
 mod parts;
 
 use std::collections::HashMap;
