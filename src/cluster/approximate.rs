@@ -12,7 +12,7 @@ use super::link::Handle;
 use super::nearest::{lists, nearest};
 use super::remote::RemoteRows;
 use crate::data::Row;
-use crate::distance::{Points, ReducedDistance};
+use crate::distance::ReducedDistance;
 use crate::neighbors::approximate::{FEW_QUERIES, Groups, Probe, Probing, Trial};
 use crate::neighbors::{Neighbors, Side};
 use crate::{Context, Result};
@@ -64,9 +64,7 @@ impl Job for Homes {
     type Reply = Vec<u32>;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Vec<u32>> {
-        let (probing, block) = (probing_in(&inputs)?, inputs.block()?);
-        let points = Points::new(&inputs.geometry, &[(block, &block.all_rows())])?;
-        probing.homes(&points, &self.0, inputs.context)
+        probing_in(&inputs)?.homes(&inputs.points()?, &self.0, inputs.context)
     }
 }
 
@@ -106,35 +104,22 @@ impl<'a> Probe for RemoteRows<'a> {
             .collect();
         rows.sort_unstable();
         rows.dedup();
-        let block = self
-            .link
-            .regroup(&self.blocks, std::iter::once(&rows[..]))?
-            .remove(0);
+        let block = self.link.block_of(&self.blocks, &rows)?;
         let job = TryOut {
             trial,
             truth,
             row_refs: row_refs(&block.rows, &self.labels),
         };
         let started = self.link.start(&job, &[&block.handle])?;
-        Ok(self.link.finish::<TryOut>(&started)?.map(|probing| {
-            let Probing {
-                both_ways,
-                radius,
-                recall,
-                ..
-            } = probing;
-            (
-                (
-                    started,
-                    Probes {
-                        n_cells: probing.router.n_cells(),
-                        both_ways,
-                        radius,
-                    },
-                ),
-                recall,
-            )
-        }))
+        let Some(probing) = self.link.finish::<TryOut>(&started)? else {
+            return Ok(None);
+        };
+        let probes = Probes {
+            n_cells: probing.router.n_cells(),
+            both_ways: probing.both_ways,
+            radius: probing.radius,
+        };
+        Ok(Some(((started, probes), probing.recall)))
     }
 
     fn probe(
@@ -150,30 +135,15 @@ impl<'a> Probe for RemoteRows<'a> {
             let positions: Vec<u32> = rows
                 .filter_map(|(at, &row)| uses.has(row).then_some(at))
                 .collect();
-            Ok((!positions.is_empty()).then(|| {
-                (
-                    Homes(positions),
-                    vec![self.blocks[at].handle.clone(), probing.clone()],
-                )
-            }))
+            let inputs = vec![self.blocks[at].handle.clone(), probing.clone()];
+            Ok((!positions.is_empty()).then_some((Homes(positions), inputs)))
+        };
+        let record = |homes: &mut Vec<(u32, Row)>, at: usize, found: Vec<u32>| {
+            let rows = self.blocks[at].rows.iter().copied();
+            homes.extend(found.into_iter().zip(rows.filter(|&row| uses.has(row))));
         };
         let mut homes = Vec::new();
-        link.for_each(
-            &mut homes,
-            0..self.blocks.len(),
-            plan,
-            |homes, at, found| {
-                homes.extend(
-                    found.into_iter().zip(
-                        self.blocks[at]
-                            .rows
-                            .iter()
-                            .copied()
-                            .filter(|&row| uses.has(row)),
-                    ),
-                );
-            },
-        )?;
+        link.for_each(&mut homes, 0..self.blocks.len(), plan, record)?;
         let by_home = Groups::collect(probes.n_cells, || homes.iter().copied())?.into_entries();
         drop(homes);
         let n_blocks = by_home
@@ -184,16 +154,10 @@ impl<'a> Probe for RemoteRows<'a> {
             &self.blocks,
             by_home.chunks(by_home.len().div_ceil(n_blocks)),
         )?;
+        let way = Way::Probe(*probes);
         let join = Join {
             probing: Some(probing),
-            ..Join::new(
-                self,
-                Question::Nearest {
-                    k,
-                    side,
-                    way: Way::Probe(*probes),
-                },
-            )
+            ..Join::new(self, Question::Nearest { k, side, way })
         };
         let opened = blocks
             .into_iter()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{Inputs, Job};
 use super::link::{Handle, Link};
 use crate::data::Row;
-use crate::select::packed;
+use crate::select::shared::packed;
 use crate::{Error, Result, Table};
 
 /// The most parts into which one step of a shuffle cuts a block. More steps move more data, and
@@ -96,6 +96,20 @@ impl<'a> Link<'a> {
         })
     }
 
+    /// Runs one job on each block, and returns the replies in their order.
+    pub fn map_blocks<J: Job>(
+        &self,
+        blocks: &[Block<'a>],
+        job: impl Fn(usize) -> J,
+    ) -> Result<Vec<J::Reply>> {
+        self.map(blocks.iter().map(|block| &block.handle), job)
+    }
+
+    /// One block of these rows, at least one, in no set order.
+    pub fn block_of(&self, blocks: &[Block<'a>], rows: &[Row]) -> Result<Block<'a>> {
+        Ok(self.regroup(blocks, std::iter::once(rows))?.remove(0))
+    }
+
     /// One block for each group of rows, none empty or overlapping. Its rows are in no set order.
     pub fn regroup<'g>(
         &self,
@@ -151,8 +165,15 @@ impl<'a> Link<'a> {
         Ok(())
     }
 
+    /// Adds a block to a list, as part of the last one if both fit in a block.
+    pub fn append(&self, blocks: &mut Vec<Block<'a>>, block: Block<'a>) -> Result<()> {
+        let last = blocks.pop().into_iter().chain([block]).collect();
+        blocks.extend(self.pack(last)?);
+        Ok(())
+    }
+
     /// Joins neighbouring blocks while they fit in a block.
-    pub fn pack(&self, blocks: Vec<Block<'a>>) -> Result<Vec<Block<'a>>> {
+    fn pack(&self, blocks: Vec<Block<'a>>) -> Result<Vec<Block<'a>>> {
         let runs = packed(blocks, |block| block.rows.len(), self.block_rows);
         runs.iter().map(|run| self.stack(run)).collect()
     }

@@ -94,14 +94,17 @@ pub(super) fn closest_in<'a>(
     remote
         .link
         .for_each(&mut found, pairs, plan, |found, (q, a), nearest| {
-            for (best, near) in found[q]
-                .iter_mut()
-                .zip(nearest)
-                .filter(|(_, near)| near.is_some())
-            {
-                let row = offered[a][near.row as usize];
-                *best = Neighbor { row, ..near }.min(*best);
-            }
+            keep_nearer(&mut found[q], nearest, &offered[a]);
         })?;
     Ok(found.concat())
+}
+
+/// Replaces each of `best` by a job's answer if that is nearer. The job numbered its rows as `rows` lists them.
+pub(super) fn keep_nearer(best: &mut [Neighbor], answers: Vec<Neighbor>, rows: &[Row]) {
+    for (best, near) in best.iter_mut().zip(answers) {
+        if near.is_some() {
+            let row = rows[near.row as usize];
+            *best = Neighbor { row, ..near }.min(*best);
+        }
+    }
 }

@@ -9,7 +9,7 @@ use super::remote::RemoteRows;
 use super::statistics::contents;
 use crate::Result;
 use crate::data::{Class, Duplicates, Row};
-use crate::select::packed;
+use crate::select::shared::packed;
 
 /// Finds, for each row of a part, the first that is identical to it.
 #[derive(Serialize, Deserialize)]

@@ -16,7 +16,8 @@ pub(super) fn local_counts(
     weights: Option<&[u32]>,
 ) -> Result<LocalCounts> {
     let join = Join {
-        counted: (radii, weights),
+        radii,
+        weights: weights.unwrap_or_default(),
         ..Join::new(remote, Question::Counts)
     };
     let uses = Uses::new(remote.link.n_rows, queries, among);

@@ -70,7 +70,7 @@ impl<'a> Distributed<'a> {
             n_rows.div_ceil(link.block_rows)
         };
         let regions = Regions::sampled(&link, &partitions, n_regions)?;
-        let located = link.map(partitions.iter().map(|block| &block.handle), |at| Locate {
+        let located = link.map_blocks(&partitions, |at| Locate {
             regions: regions.clone(),
             first_row: partitions[at].rows[0],
         })?;

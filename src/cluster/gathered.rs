@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Class, Labels, Row};
 use crate::distance::Points;
 use crate::neighbors::Engine;
+use crate::select::shared::place_in;
 use crate::{Context, Error, Geometry, Result, Table};
 
 /// A row, its class, and where it is in its block.
@@ -85,7 +86,7 @@ impl Gathered {
     /// A row's number in the engine. A row that is not there gets that of the next one that is.
     #[inline]
     pub fn local(&self, row: Row) -> Row {
-        self.rows.partition_point(|&other| other < row) as Row
+        place_in(&self.rows, row)
     }
 
     pub fn locals<'s>(&self, row_refs: impl IntoIterator<Item = &'s RowRef>) -> Vec<Row> {

@@ -49,28 +49,21 @@ pub(super) fn grow(
         return Ok(Vec::new());
     }
     let stage = link.context.stage("visiting rows", order.len());
-    let k = k.clamp(1, start.len() + order.len());
+    let n_rows = start.len() + order.len();
+    let k = k.clamp(1, n_rows);
     let mut members = EarlierMembers {
         blocks: link.regroup(&remote.blocks, start.chunks(link.block_rows))?,
         opened: Vec::new(),
         cells_here: None,
     };
-    if consider(
-        &link.context,
-        link.routed_width(),
-        start.len() + order.len(),
-    )
-    .is_some()
-    {
+    if consider(&link.context, link.routed_width(), n_rows).is_some() {
         let mut lists = Neighbors::empty(order.len(), k)?;
         let offer = &|rows: &[Row], members: &[Row], places: &mut [Neighbor]| {
             (search.nearest(rows, members, k, Side::Any)).map(|lists| lists.offer_to(places))
         };
         offer(order, start, &mut lists.places)?;
         return grow_in_parts((order, &mut lists.places), offer, &mut |run, places| {
-            let block = link
-                .regroup(&remote.blocks, std::iter::once(run))?
-                .remove(0);
+            let block = link.block_of(&remote.blocks, run)?;
             let joined =
                 members.visit(remote, (run, &block), link.download(&block)?, places, admit)?;
             stage.advance(run.len()).map(|()| joined)
@@ -82,10 +75,8 @@ pub(super) fn grow(
         .chunks(size)
         .zip(link.regroup(&remote.blocks, order.chunks(size))?)
     {
-        let (cells, earlier) = (
-            link.download(&block)?,
-            members.nearest(remote, (run, &block), k)?,
-        );
+        let cells = link.download(&block)?;
+        let earlier = members.nearest(remote, (run, &block), k)?;
         joined.extend(members.visit(remote, (run, &block), cells, &earlier.places, admit)?);
         stage.advance(run.len())?;
     }
@@ -254,10 +245,9 @@ impl<'a> Visit<'_, 'a> {
                 .row_refs
                 .push(row_refs(&newcomers.rows, &self.remote.labels));
         }
-        let last = blocks.pop().into_iter().chain([newcomers]).collect();
-        self.earlier.opened.truncate(blocks.len());
-        blocks.extend(link.pack(last)?);
-        Ok(())
+        // The last block may grow, and then needs a new ledger.
+        self.earlier.opened.truncate(blocks.len().saturating_sub(1));
+        link.append(blocks, newcomers)
     }
 }
 

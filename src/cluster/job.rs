@@ -4,7 +4,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::gathered::{Gathered, RowRef};
-pub(super) use crate::select::garbled;
+use crate::distance::Points;
+pub(super) use crate::select::{decode, encode, garbled};
 use crate::{Context, Error, Geometry, Result, Table};
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -31,6 +32,12 @@ impl Inputs<'_> {
         Gathered::new(&self.geometry, &self.blocks, row_refs, self.context)
     }
 
+    /// Every row of the job's one block.
+    pub fn points(&self) -> Result<Points> {
+        let block = self.block()?;
+        Points::new(&self.geometry, &[(block, &block.all_rows())])
+    }
+
     /// The block of a job that takes one.
     pub fn block(&self) -> Result<&Table> {
         (self.blocks.first()).ok_or(Error::Malformed("request: it has no block"))
@@ -38,9 +45,5 @@ impl Inputs<'_> {
 }
 
 pub(super) fn request<J: Job>(geometry: &Geometry, job: &J) -> Result<Vec<u8>> {
-    postcard::to_stdvec(&(VERSION, J::NAME, geometry, job)).map_err(garbled)
-}
-
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(garbled)
+    encode(&(VERSION, J::NAME, geometry, job))
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::bounds::floor;
+use super::job::decode;
 use super::join_jobs::{Across, Done, Merge, Report, Within};
 use super::ledger::{ASKS, LedgerView, OFFERED, Question, Roster};
 use super::link::Handle;
@@ -66,8 +67,10 @@ pub(super) struct JoinBlock<'a> {
 pub(super) struct Join<'j, 'a> {
     pub remote: &'j RemoteRows<'a>,
     pub question: Question,
-    /// The radii and weights of a count, indexed by row.
-    pub counted: (&'j [ReducedDistance], Option<&'j [u32]>),
+    /// For a count, the radius of each row.
+    pub radii: &'j [ReducedDistance],
+    /// For a weighted count, the weight of each row.
+    pub weights: &'j [u32],
     /// The cells that queries probe.
     pub probing: Option<&'j Handle<'a>>,
 }
@@ -83,7 +86,8 @@ impl<'j, 'a> Join<'j, 'a> {
         Self {
             remote,
             question,
-            counted: (&[], None),
+            radii: &[],
+            weights: &[],
             probing: None,
         }
     }
@@ -100,10 +104,8 @@ impl<'j, 'a> Join<'j, 'a> {
                 .collect()
         }
         let role = |(query, offered)| {
-            (
-                query,
-                ASKS * u8::from(query != NO_QUERY) + OFFERED * u8::from(offered),
-            )
+            let role = ASKS * u8::from(query != NO_QUERY) + OFFERED * u8::from(offered);
+            (query, role)
         };
         let (queries, roles): (Vec<u32>, Vec<u8>) =
             block.rows.iter().map(|&row| role(uses(row))).unzip();
@@ -115,8 +117,8 @@ impl<'j, 'a> Join<'j, 'a> {
         let roster = Roster {
             rows: block.rows.clone(),
             classes: picked(self.remote.labels.classes(), &block.rows),
-            radii: picked(self.counted.0, &block.rows),
-            weights: picked(self.counted.1.unwrap_or_default(), &block.rows),
+            radii: picked(self.radii, &block.rows),
+            weights: picked(self.weights, &block.rows),
             roles,
             ..Roster::default()
         };
@@ -170,10 +172,8 @@ impl<'j, 'a> Join<'j, 'a> {
         let stage = link
             .context
             .stage("searching blocks", pairs.len() + asking.len());
-        let mut limiting: Vec<Handle<'a>> = blocks
-            .iter()
-            .map(|block| Arc::clone(&block.ledger))
-            .collect();
+        // The ledgers from which the jobs take their limits.
+        let mut limiting = Vec::new();
         // A few pairs are better started at once than chosen by the first limits.
         let is_worth_waiting = pairs.len() > FEW_PAIRS_FOR_SLOT * link.slots
             && pairs.iter().any(|pair| pair.floor > ReducedDistance::ZERO);
@@ -211,7 +211,8 @@ impl<'j, 'a> Join<'j, 'a> {
         }
         drop(limiting);
         link.receive(asking.iter().map(|&at| &blocks[at].ledger), |at, reply| {
-            take(&blocks[asking[at]].queries, LedgerView::of(reply)?.answers)?;
+            let LedgerView { answers, .. } = decode(reply)?;
+            take(&blocks[asking[at]].queries, answers)?;
             stage.advance(1 + std::mem::take(&mut n_waiting))
         })
     }
@@ -230,11 +231,9 @@ impl<'j, 'a> Join<'j, 'a> {
                 } else {
                     floor(&link.geometry, |c| one.extents[c], |c| other.extents[c])
                 };
-                touching += if floor == ReducedDistance::ZERO {
-                    size as f64
-                } else {
-                    0.0
-                };
+                if floor == ReducedDistance::ZERO {
+                    touching += size as f64;
+                }
                 pairs.push(Pair {
                     blocks: [a, b],
                     floor,

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::job::{Inputs, Job, decode, garbled};
+use super::job::{Inputs, Job, decode, encode};
 use super::ledger::{ASKS, JobBlock, Ledger, LedgerView, OFFERED, Question, Roster, Way};
 use super::pairs::search;
 use crate::data::Row;
-use crate::distance::{Points, ReducedDistance};
+use crate::distance::ReducedDistance;
 use crate::neighbors::approximate::{Probing, Roles};
 use crate::{Error, Result};
 
@@ -49,21 +49,19 @@ impl Job for Within {
             way: Way::Probe(_), ..
         } = question
         {
-            let (probing, block) = (probing_in(&inputs)?, inputs.block()?);
-            let points = Points::new(&inputs.geometry, &[(block, &block.all_rows())])?;
-            (roster.homes, roster.probes) = probing.route(
-                &points,
-                Roles::of(&probing, &queries, &among),
-                inputs.context,
-            )?;
+            let probing = probing_in(&inputs)?;
+            let roles = Roles::of(&probing, &queries, &among);
+            (roster.homes, roster.probes) =
+                probing.route(&inputs.points()?, roles, inputs.context)?;
         }
+        let n_answers = if queries.is_empty() {
+            0
+        } else {
+            roster.roles.len()
+        };
         let mut ledger = Ledger {
-            roster: postcard::to_stdvec(&roster).map_err(garbled)?,
-            answers: question.blank(if queries.is_empty() {
-                0
-            } else {
-                roster.roles.len()
-            })?,
+            roster: encode(&roster)?,
+            answers: question.blank(n_answers)?,
         };
         if !queries.is_empty() && !among.is_empty() {
             let limits = question.limits(&roster, &ledger.answers)?;
@@ -84,7 +82,7 @@ impl Job for Across {
 
     fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
         let block = |at: usize| {
-            let ledger = LedgerView::of(reply(&inputs, at)?)?;
+            let ledger: LedgerView<'_> = decode(reply(&inputs, at)?)?;
             let roster = decode(ledger.roster)?;
             Ok::<_, Error>(JobBlock {
                 limits: self.0.limits(&roster, ledger.answers)?,
@@ -109,10 +107,10 @@ impl Job for Merge {
     type Reply = Ledger;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Ledger> {
-        let LedgerView { roster, answers } = LedgerView::of(reply(&inputs, 0)?)?;
+        let LedgerView { roster, answers } = decode(reply(&inputs, 0)?)?;
         let mut answers = answers.to_vec();
         for (at, is_second) in (1..).zip(self.is_second) {
-            let finds: [&[u8]; 2] = postcard::from_bytes(reply(&inputs, at)?).map_err(garbled)?;
+            let finds: [&[u8]; 2] = decode(reply(&inputs, at)?)?;
             self.question
                 .merge(&mut answers, finds[usize::from(is_second)])?;
         }
@@ -132,7 +130,7 @@ impl Job for Report {
     type Reply = ReducedDistance;
 
     fn run(self, inputs: Inputs<'_>) -> Result<ReducedDistance> {
-        let ledger = LedgerView::of(reply(&inputs, 0)?)?;
+        let ledger: LedgerView<'_> = decode(reply(&inputs, 0)?)?;
         let limits = self.0.limits(&decode(ledger.roster)?, ledger.answers)?;
         Ok(limits.into_iter().max().unwrap_or_default())
     }

@@ -21,7 +21,7 @@ use crate::neighbors::approximate::{QUERIES_IN_BATCH, consider};
 use crate::neighbors::{Engine, Search, Side};
 use crate::rng::Rng;
 use crate::runtime::same_length;
-use crate::select::packed;
+use crate::select::shared::{packed, values_at};
 use crate::{Geometry, Result};
 
 /// The most rows in a part. Results depend on it, so it must not follow the workers' memory.
@@ -151,7 +151,7 @@ impl DistinctRows for Searched<'_> {
             Ok(Judging {
                 part,
                 table: self.table.clone(),
-                classes: parts[at].iter().map(|&row| labels.of(row)).collect(),
+                classes: values_at(labels.classes(), parts[at]),
                 votes: parts[at]
                     .iter()
                     .map(|&row| self.votes[row as usize].clone())

@@ -5,7 +5,6 @@
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut, try_cast_slice};
 use serde::{Deserialize, Serialize};
 
-use super::job::garbled;
 use crate::data::{Class, Row};
 use crate::distance::ReducedDistance;
 use crate::limits::ensure_room;
@@ -79,12 +78,6 @@ pub(super) struct Ledger {
 pub(super) struct LedgerView<'a> {
     pub roster: &'a [u8],
     pub answers: &'a [u8],
-}
-
-impl<'a> LedgerView<'a> {
-    pub fn of(reply: &'a [u8]) -> Result<Self> {
-        postcard::from_bytes(reply).map_err(garbled)
-    }
 }
 
 /// One place of a list.

@@ -135,21 +135,21 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// Runs one job on each block, and returns the replies in their order.
+    /// Runs one job on each value, and returns the replies in their order.
     pub fn map<'h, J: Job>(
         &self,
-        blocks: impl Iterator<Item = &'h Handle<'a>>,
+        inputs: impl Iterator<Item = &'h Handle<'a>>,
         job: impl Fn(usize) -> J,
     ) -> Result<Vec<J::Reply>>
     where
         'a: 'h,
     {
-        let blocks: Vec<_> = blocks.collect();
+        let inputs: Vec<_> = inputs.collect();
         let mut replies = BTreeMap::new();
         self.for_each(
             &mut replies,
-            0..blocks.len(),
-            |_, &at| Ok(Some((job(at), vec![Arc::clone(blocks[at])]))),
+            0..inputs.len(),
+            |_, &at| Ok(Some((job(at), vec![Arc::clone(inputs[at])]))),
             |replies, at, reply| drop(replies.insert(at, reply)),
         )?;
         Ok(replies.into_values().collect())

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::closest::{closest, closest_in};
+use super::closest::{closest, closest_in, keep_nearer};
 use super::copies::duplicates;
 use super::job::{Inputs, Job};
 use super::parts::{Part, points};
@@ -90,16 +90,10 @@ impl<'a> RemoteFinder<'_, 'a> {
     /// Whether a search among so many rows goes the way of any other that may be approximate.
     fn is_approximate(&self, n_rows: usize) -> bool {
         let link = &self.remote.link;
-        let shape = (
-            link.routed_width(),
-            is_complete(&link.geometry, &self.remote.extents),
-        );
-        consider(
-            &searching(&link.context, shape, link.n_rows),
-            shape.0,
-            n_rows,
-        )
-        .is_some()
+        let width = link.routed_width();
+        let is_complete = is_complete(&link.geometry, &self.remote.extents);
+        let context = searching(&link.context, (width, is_complete), link.n_rows);
+        consider(&context, width, n_rows).is_some()
     }
 }
 
@@ -146,26 +140,14 @@ impl Finder for RemoteFinder<'_, '_> {
                 threshold,
             };
             let within = link.finish::<Visit>(&link.start(&visit, &[&block.handle])?)?;
-            for (best, near) in nearest
-                .iter_mut()
-                .zip(within)
-                .filter(|(_, near)| near.is_some())
-            {
-                let row = run[near.row as usize];
-                *best = Neighbor { row, ..near }.min(*best);
-            }
+            keep_nearer(&mut nearest, within, run);
             let places = block.positions_of(run).into_iter().zip(&nearest);
             let mut positions: Vec<u32> = places
                 .filter_map(|(at, near)| (!near.is_some()).then_some(at))
                 .collect();
             if !positions.is_empty() {
                 positions.sort_unstable();
-                let last = originals
-                    .pop()
-                    .into_iter()
-                    .chain([link.take(&block, positions)?])
-                    .collect();
-                originals.extend(link.pack(last)?);
+                link.append(&mut originals, link.take(&block, positions)?)?;
             }
             found.extend(nearest);
             stage.advance(run.len())?;

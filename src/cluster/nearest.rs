@@ -24,16 +24,11 @@ pub(super) fn nearest(
     if queries.is_empty() || among.is_empty() {
         return Neighbors::empty(queries.len(), k);
     }
-    let (link, join) = (
-        &remote.link,
-        Join::new(remote, Question::Nearest { k, side, way }),
-    );
+    let link = &remote.link;
+    let join = Join::new(remote, Question::Nearest { k, side, way });
     let uses = Uses::new(link.n_rows, queries, among);
-    let few = if queries.len() <= among.len() {
-        queries
-    } else {
-        among
-    };
+    let few_ask = queries.len() <= among.len();
+    let few = if few_ask { queries } else { among };
     let is_worth_moving =
         few.len() * FEW_IN_BLOCK <= link.block_rows && remote.blocks.len() >= MANY_BLOCKS;
     if !(is_worth_moving || matches!(way, Way::Scan)) {
@@ -53,11 +48,9 @@ pub(super) fn nearest(
             }
         }
     };
-    let few_ask = queries.len() <= among.len();
     let mut blocks = join.open_all(only(!few_ask))?;
-    for block in link.regroup(&remote.blocks, std::iter::once(few))? {
-        blocks.extend(join.open((&block, &[]), only(few_ask))?);
-    }
+    let block = link.block_of(&remote.blocks, few)?;
+    blocks.extend(join.open((&block, &[]), only(few_ask))?);
     lists(&join, blocks, (queries.len(), k))
 }
 

@@ -62,21 +62,11 @@ pub(super) fn search(
     {
         let rows = Rows::new(inputs, blocks)?;
         match question {
-            Question::Nearest {
-                k,
-                side,
-                way: Way::Exact,
-            } => rows.nearest((k, side), &mut finds),
-            Question::Nearest {
-                k,
-                side,
-                way: Way::Scan,
-            } => rows.scan((k, side), &mut finds),
-            Question::Nearest {
-                k,
-                side,
-                way: Way::Probe(probes),
-            } => rows.probe(probes, (k, side), &mut finds),
+            Question::Nearest { k, side, way } => match way {
+                Way::Exact => rows.nearest((k, side), &mut finds),
+                Way::Scan => rows.scan((k, side), &mut finds),
+                Way::Probe(probes) => rows.probe(probes, (k, side), &mut finds),
+            },
             Question::Counts => rows.count(&mut finds),
         }?;
     }
@@ -205,10 +195,8 @@ impl Rows {
         let homes: Vec<u32> = (self.places.iter())
             .map(|&(block, at)| copy(self.blocks[block].roster.homes[at], block))
             .collect();
-        let (mut is_lived_in, mut probed) = (
-            vec![false; probes.n_cells * n_blocks as usize],
-            Groups::default(),
-        );
+        let mut is_lived_in = vec![false; probes.n_cells * n_blocks as usize];
+        let mut probed = Groups::default();
         homes
             .iter()
             .for_each(|&home| is_lived_in[home as usize] = true);

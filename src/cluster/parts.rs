@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::block::Block;
-use super::job::{Inputs, Job, decode, garbled};
+use super::job::{Inputs, Job, decode, encode};
 use super::remote::RemoteRows;
 use crate::data::{Class, Extent, Labels, Row};
 use crate::distance::Points;
 use crate::neighbors::Engine;
 use crate::select::coreset::{ClassRanking, Matching, RegionRanking, Sizing};
 use crate::select::search::RegionSearch;
+use crate::select::shared::values_at;
 use crate::select::{PartJob, Representatives};
 use crate::{Error, Geometry, Result, Table};
 
@@ -108,17 +109,17 @@ impl Job for MethodJob {
         };
         let points = points(&inputs.geometry, &inputs.blocks, &[&self.part])?;
         drop(inputs.blocks);
-        let context = inputs.context.clone();
-        let context = self
-            .recall
-            .map_or(Ok(context.clone()), |recall| context.approximate(recall))?;
+        let context = match self.recall {
+            Some(recall) => inputs.context.clone().approximate(recall)?,
+            None => inputs.context.clone(),
+        };
         let part = Engine::new(points, Labels::in_code_order(&self.classes), &context);
         Ok((answer(&self.job, &part)?.into(), context.measured_recall()))
     }
 }
 
 fn answer<J: PartJob>(job: &[u8], part: &Engine) -> Result<Vec<u8>> {
-    postcard::to_stdvec(&decode::<J>(job)?.run(part)?).map_err(garbled)
+    encode(&decode::<J>(job)?.run(part)?)
 }
 
 pub(super) fn run_encoded(
@@ -133,7 +134,7 @@ pub(super) fn run_encoded(
             recall: context.recall(),
             name: name.to_owned(),
             part,
-            classes: parts[at].iter().map(|&row| remote.labels.of(row)).collect(),
+            classes: values_at(remote.labels.classes(), parts[at]),
             job: job(at)?,
         })
     })?;

@@ -42,7 +42,7 @@ impl<'a> RemoteRows<'a> {
         labels: Labels,
         list_len: usize,
     ) -> Result<Self> {
-        let boxes = link.map(blocks.iter().map(|block| &block.handle), |_| Extents)?;
+        let boxes = link.map_blocks(&blocks, |_| Extents)?;
         let mut extents = vec![Extent::EMPTY; link.n_columns];
         for own in &boxes {
             extents

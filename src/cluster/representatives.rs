@@ -206,16 +206,11 @@ fn distance_sums(
                 Arc::clone(&remote.blocks[block].handle),
                 Arc::clone(&run.handle),
             ];
-            Ok((!sums.is_empty()).then(|| {
-                (
-                    DistanceSums {
-                        rows,
-                        sums,
-                        next: next.clone(),
-                    },
-                    inputs,
-                )
-            }))
+            if sums.is_empty() {
+                return Ok(None);
+            }
+            let next = next.clone();
+            Ok(Some((DistanceSums { rows, sums, next }, inputs)))
         };
         link.for_each(&mut sums, 0..members.len(), plan, |sums, _, carried| {
             for (row, sum) in carried {

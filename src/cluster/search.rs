@@ -87,8 +87,9 @@ impl Remote for RemoteRows<'_> {
         })
     }
 
-    fn closest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>> {
-        closest::closest(self, queries, among, None)
+    fn least_rdists(&self, queries: &[Row], among: &[Row]) -> Result<Vec<ReducedDistance>> {
+        let nearest = closest::closest(self, queries, among, None)?;
+        Ok(nearest.iter().map(|near| near.rdist).collect())
     }
 
     fn judge_labels(&self, learn_distance: bool, rng: &mut Rng) -> Result<Verdicts> {

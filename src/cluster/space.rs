@@ -37,11 +37,10 @@ impl Regions {
             let size = (SAMPLED * n_regions).min(link.block_rows.max(LEAST_SAMPLED * n_regions));
             let mut rows: Vec<Row> = (0..link.n_rows as Row).collect();
             let rows = &*Rng::new(0).sample(&mut rows, size);
-            for block in link.regroup(blocks, std::iter::once(rows))? {
-                let table = link.download(&block)?()?;
-                let mut sample: Vec<_> = block.rows.iter().copied().enumerate().collect();
-                regions.split(&link.geometry, &table, &mut sample, 0..n_regions);
-            }
+            let block = link.block_of(blocks, rows)?;
+            let table = link.download(&block)?()?;
+            let mut sample: Vec<_> = block.rows.iter().copied().enumerate().collect();
+            regions.split(&link.geometry, &table, &mut sample, 0..n_regions);
         }
         Ok(regions)
     }
@@ -93,14 +92,12 @@ impl Regions {
             let middle = regions.start.midpoint(regions.end);
             let cut = self.0[middle];
             let value = cell(cut.column);
-            if cut
-                .compare(&Cut {
-                    value,
-                    tie_break,
-                    ..cut
-                })
-                .is_le()
-            {
+            let own = Cut {
+                value,
+                tie_break,
+                ..cut
+            };
+            if cut.compare(&own).is_le() {
                 regions.start = middle;
             } else {
                 regions.end = middle;

@@ -9,10 +9,11 @@ use super::block::Block;
 use super::job::{Inputs, Job};
 use super::link::Link;
 use crate::data::{Class, Extent, Row, Statistics, content_hashes};
-use crate::distance::Points;
+
 use crate::model::Learnable;
 use crate::numeric::ExactSum;
 use crate::runtime::same_length;
+use crate::select::shared::values_at;
 use crate::{Error, Result, Table};
 
 #[derive(Serialize, Deserialize)]
@@ -69,13 +70,13 @@ impl Job for Contents {
     type Reply = Vec<u64>;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Vec<u64>> {
-        let block = inputs.block()?;
         if let Some(columns) = self.columns {
-            return Ok(content_hashes(block, &columns));
+            return Ok(content_hashes(inputs.block()?, &columns));
         }
-        let rows = block.all_rows();
-        let points = Points::new(&inputs.geometry, &[(block, &rows)])?;
-        Ok(rows.iter().map(|&row| points.content_hash(row)).collect())
+        let points = inputs.points()?;
+        Ok((0..points.len() as Row)
+            .map(|row| points.content_hash(row))
+            .collect())
     }
 }
 
@@ -89,10 +90,7 @@ pub(super) fn contents<'a>(
         columns: columns.map(<[u32]>::to_vec),
     };
     let mut contents = vec![0; link.n_rows];
-    for (block, hashes) in blocks
-        .iter()
-        .zip(link.map(blocks.iter().map(|block| &block.handle), job)?)
-    {
+    for (block, hashes) in blocks.iter().zip(link.map_blocks(blocks, job)?) {
         same_length("rows in a block", block.rows.len(), hashes.len())?;
         (block.rows.iter().zip(hashes)).for_each(|(&row, hash)| contents[row as usize] = hash);
     }
@@ -113,7 +111,7 @@ impl RemoteStatistics<'_, '_> {
         job: impl Fn(usize) -> J,
         merge: impl Fn(&mut T, &T),
     ) -> Result<Vec<T>> {
-        let replies = self.link.map(self.blocks.iter().map(|p| &p.handle), job)?;
+        let replies = self.link.map_blocks(self.blocks, job)?;
         for reply in &replies {
             same_length("columns in a block", self.nominal.len(), reply.len())?;
         }
@@ -142,10 +140,7 @@ impl Learnable for RemoteStatistics<'_, '_> {
     }
 
     fn fetch(&self, rows: &[Row]) -> Result<(Table, Vec<Row>)> {
-        let block = self
-            .link
-            .regroup(self.blocks, std::iter::once(rows))?
-            .remove(0);
+        let block = self.link.block_of(self.blocks, rows)?;
         let table = Table {
             nominal: self.nominal.to_vec(),
             ..self.link.download(&block)?()?
@@ -181,13 +176,12 @@ impl Statistics for RemoteStatistics<'_, '_> {
         column: usize,
         classes: &[Class],
     ) -> Result<BTreeMap<(u64, Class), usize>> {
-        let job = |at: usize| {
-            let rows = self.blocks[at].rows.iter();
-            let classes = rows.map(|&row| classes[row as usize]).collect();
-            Categories { column, classes }
+        let job = |at: usize| Categories {
+            column,
+            classes: values_at(classes, &self.blocks[at].rows),
         };
         let mut counts = BTreeMap::new();
-        let replies = self.link.map(self.blocks.iter().map(|p| &p.handle), job)?;
+        let replies = self.link.map_blocks(self.blocks, job)?;
         for (pair, count) in replies.into_iter().flatten() {
             *counts.entry(pair).or_default() += count;
         }

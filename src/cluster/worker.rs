@@ -1,6 +1,6 @@
 //! The workers' end of the link.
 
-use super::job::{Inputs, Job, VERSION, decode, garbled};
+use super::job::{Inputs, Job, VERSION, decode, encode, garbled};
 use super::{
     approximate, block, closest, copies, fuzzy_rough, join_jobs, label_errors, near_duplicates,
     parts, representatives, space, statistics,
@@ -60,5 +60,5 @@ pub fn serve(
 }
 
 fn answer<J: Job>(job: &[u8], inputs: Inputs<'_>) -> Result<Vec<u8>> {
-    postcard::to_stdvec(&decode::<J>(job)?.run(inputs)?).map_err(garbled)
+    encode(&decode::<J>(job)?.run(inputs)?)
 }

@@ -34,9 +34,9 @@ pub use options::{Options, Rules, SamplingStrategy, from_json};
 pub use outcome::{Outcome, Reason};
 pub use prepared::Prepared;
 pub(crate) use quota::{Quota, fixed_rows};
+pub(crate) use remote::{PartJob, Remote};
 #[cfg(feature = "cluster")]
-pub(crate) use remote::garbled;
-pub(crate) use remote::{PartJob, Remote, packed, place_in};
+pub(crate) use remote::{decode, encode, garbled};
 pub(crate) use representatives::{Representatives, representatives};
 pub use selection::Selection;
 pub use selector::Selector;

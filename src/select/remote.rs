@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::shared::{Likeness, Watcher};
 use crate::data::{Class, Duplicates, Row};
+use crate::distance::ReducedDistance;
 use crate::model::label_errors::Verdicts;
 use crate::neighbors::{Engine, Neighbor, Search};
 use crate::rng::Rng;
@@ -38,8 +39,8 @@ pub(crate) trait Remote: Search {
     /// For each row, the original that it repeats within a threshold, or [`Neighbor::NONE`].
     fn originals(&self, threshold: f64) -> Result<Vec<Neighbor>>;
 
-    /// For each of the ascending queries, the nearest of `among`, which may be the query itself.
-    fn closest(&self, queries: &[Row], among: &[Row]) -> Result<Vec<Neighbor>>;
+    /// The distance from each of the ascending queries to the nearest of `among`, which may be itself.
+    fn least_rdists(&self, queries: &[Row], among: &[Row]) -> Result<Vec<ReducedDistance>>;
 
     /// The verdicts on the labels.
     fn judge_labels(&self, learn_distance: bool, rng: &mut Rng) -> Result<Verdicts>;
@@ -61,11 +62,8 @@ impl dyn Remote + '_ {
     #[cfg(feature = "cluster")]
     pub fn run_parts<J: PartJob>(&self, jobs: &[(Vec<Row>, J)]) -> Result<Vec<J::Reply>> {
         let parts: Vec<&[Row]> = jobs.iter().map(|(rows, _)| &rows[..]).collect();
-        let encode = |at: usize| postcard::to_stdvec(&jobs[at].1).map_err(garbled);
-        let replies = self.run_encoded(J::NAME, &parts, &encode)?.into_iter();
-        replies
-            .map(|reply| postcard::from_bytes(&reply).map_err(garbled))
-            .collect()
+        let replies = self.run_encoded(J::NAME, &parts, &|at| encode(&jobs[at].1))?;
+        replies.iter().map(|reply| decode(reply)).collect()
     }
 
     /// Without the feature, nothing is remote.
@@ -76,32 +74,18 @@ impl dyn Remote + '_ {
     }
 }
 
+/// The bytes in which a job or a reply travels.
+#[cfg(feature = "cluster")]
+pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(value).map_err(garbled)
+}
+
+#[cfg(feature = "cluster")]
+pub(crate) fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(garbled)
+}
+
 #[cfg(feature = "cluster")]
 pub(crate) fn garbled(_: postcard::Error) -> Error {
     Error::Malformed("message between the client and a worker")
-}
-
-/// A row's number in an ascending part that has it.
-pub(crate) fn place_in(part: &[Row], row: Row) -> Row {
-    part.partition_point(|&other| other < row) as Row
-}
-
-/// Joins neighbouring items while their sizes add up to at most `most`.
-pub(crate) fn packed<T>(
-    items: impl IntoIterator<Item = T>,
-    size_of: impl Fn(&T) -> usize,
-    most: usize,
-) -> Vec<Vec<T>> {
-    let (mut runs, mut size): (Vec<Vec<T>>, usize) = (Vec::new(), 0);
-    for item in items {
-        size += size_of(&item);
-        match runs.last_mut() {
-            Some(run) if size <= most => run.push(item),
-            _ => {
-                size = size_of(&item);
-                runs.push(vec![item]);
-            }
-        }
-    }
-    runs
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::selection::in_callers_order;
-use super::{PartJob, Selection, Store, packed};
+use super::shared::{packed, values_at};
+use super::{PartJob, Selection, Store};
 use crate::Result;
 use crate::data::Row;
 use crate::neighbors::approximate::ALWAYS_EXACT_UP_TO;
@@ -67,7 +68,7 @@ fn nearest_kept(store: Store<'_>, is_kept: &[bool]) -> Result<Vec<Option<Row>>> 
         let small = classes.extract_if(.., |rows| rows.len() <= remote.part_rows().min(most));
         let job = |classes: Vec<Vec<Row>>| {
             let rows = classes.concat();
-            let is_kept = rows.iter().map(|&row| is_kept[row as usize]).collect();
+            let is_kept = values_at(is_kept, &rows);
             (rows, Representatives { is_kept })
         };
         let jobs: Vec<_> = packed(small, Vec::len, remote.part_rows())

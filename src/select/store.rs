@@ -52,11 +52,7 @@ impl<'a> Store<'a> {
                 .par_iter()
                 .map(|&row| engine.points().rdist(row, from))
                 .collect(),
-            Self::Remote(remote) => remote
-                .closest(rows, &[from])?
-                .iter()
-                .map(|near| near.rdist)
-                .collect(),
+            Self::Remote(remote) => remote.least_rdists(rows, &[from])?,
         })
     }
 

@@ -6,6 +6,7 @@ mod halves;
 mod local_sets;
 mod one_sided;
 mod requery;
+mod rows;
 mod scan;
 mod seats;
 
@@ -15,6 +16,7 @@ pub(crate) use fuzzy_rough::{Likeness, Watcher};
 pub(crate) use halves::halves;
 pub(crate) use local_sets::LocalSets;
 pub(crate) use one_sided::{linked, protected_class};
-pub(crate) use requery::{membership, requery};
+pub(crate) use requery::requery;
+pub(crate) use rows::{membership, packed, place_in, values_at};
 pub(crate) use scan::{packed_blocks, scan_within};
 pub(crate) use seats::seats;

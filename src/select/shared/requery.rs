@@ -54,10 +54,3 @@ pub(crate) fn requery<P: Place>(
     }
     Ok(stale)
 }
-
-/// For each of `n_rows` rows, whether it is one of `rows`.
-pub(crate) fn membership(n_rows: usize, rows: &[Row]) -> Vec<bool> {
-    let mut inside = vec![false; n_rows];
-    rows.iter().for_each(|&row| inside[row as usize] = true);
-    inside
-}

@@ -9,7 +9,8 @@ use super::rounds::rank;
 use crate::data::Row;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
-use crate::select::{PartJob, Remote, Store, Task, packed, place_in};
+use crate::select::shared::{packed, place_in};
+use crate::select::{PartJob, Remote, Store, Task};
 use crate::{Result, Stage};
 
 /// Classes of at most so many rows are ranked side by side. Larger ones take too much memory.

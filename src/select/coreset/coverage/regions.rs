@@ -11,8 +11,8 @@ use crate::data::Row;
 use crate::distance::ReducedDistance;
 use crate::neighbors::{Engine, Neighbor, Search, Side};
 use crate::rng::Rng;
-use crate::select::shared::halves;
-use crate::select::{PartJob, Remote, Store, place_in};
+use crate::select::shared::{halves, place_in};
+use crate::select::{PartJob, Remote, Store};
 use crate::{Result, Stage};
 
 /// A larger sample is cut into regions with no links between them, which keeps the time linear.

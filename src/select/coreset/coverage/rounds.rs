@@ -88,11 +88,7 @@ fn sample(
     let rows: Vec<Row> = clients.iter().map(|client| client.row).collect();
     let nearest = match store {
         Store::Local(engine) => kth_nearest(engine, &rows, members, 1)?,
-        Store::Remote(remote) => remote
-            .closest(&rows, members)?
-            .iter()
-            .map(|near| near.rdist)
-            .collect(),
+        Store::Remote(remote) => remote.least_rdists(&rows, members)?,
     };
     let sampled = |(at, client): (usize, Client)| Sampled {
         client,
