@@ -1,7 +1,6 @@
 //! Class probabilities from the nearest rows, each of which counts less than the one before.
 
-use crate::data::{Class, Labels};
-use crate::neighbors::Neighbor;
+use crate::data::{Class, Labels, Row};
 
 /// The ratios to try between a voter's weight and the last one's: from nearly 1-NN to about 20-NN.
 pub(super) const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
@@ -9,10 +8,10 @@ pub(super) const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
 /// Class probabilities. A class is listed at most once, and has probability 0 if it is not.
 pub(crate) type Belief = Vec<(Class, f32)>;
 
-/// The shares of a vote among classes given nearest first.
-pub(super) fn vote(voters: impl Iterator<Item = Class>, decay: f32) -> Belief {
+/// Each class's share of a vote among rows that are given nearest first.
+pub(super) fn soft_vote(labels: &Labels, voters: impl Iterator<Item = Row>, decay: f32) -> Belief {
     let (mut belief, mut weight, mut total) = (Belief::new(), 1.0, 0.0);
-    for class in voters {
+    for class in voters.map(|row| labels.of(row)) {
         match belief.iter_mut().find(|(known, _)| *known == class) {
             Some((_, share)) => *share += weight,
             None => belief.push((class, weight)),
@@ -22,11 +21,6 @@ pub(super) fn vote(voters: impl Iterator<Item = Class>, decay: f32) -> Belief {
     }
     belief.iter_mut().for_each(|(_, share)| *share /= total);
     belief
-}
-
-/// The vote of a row's neighbours.
-pub(super) fn vote_of(near: &[Neighbor], labels: &Labels, decay: f32) -> Belief {
-    vote(near.iter().map(|neighbor| labels.of(neighbor.row)), decay)
 }
 
 pub(super) fn probability(belief: &Belief, class: Class) -> f32 {

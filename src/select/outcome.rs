@@ -83,6 +83,14 @@ impl Outcome {
         }
     }
 
+    /// One reason and one score for each row.
+    pub(super) fn scored(reasons: Vec<Reason>, scores: Vec<f64>) -> Self {
+        Self {
+            scores: Some(scores),
+            ..Self::new(reasons)
+        }
+    }
+
     /// Keeps these of `n_rows` rows, and removes the others for one reason.
     pub fn keeping(n_rows: usize, kept: &[Row], others: Reason) -> Self {
         let mut outcome = Self::new(vec![others; n_rows]);

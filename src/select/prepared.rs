@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
+use super::shared::values_at;
 use super::task::Memo;
 use super::{Apply, Options, Rules, Selection, Store, Task, representatives};
 use crate::data::{Labels, Row, content_hashes, order_by_content};
@@ -81,7 +82,7 @@ impl Prepared {
         if self.is_canonical {
             self.order_copies_by_group(groups);
         }
-        self.groups = Some(self.order.iter().map(|&row| groups[row as usize]).collect());
+        self.groups = Some(values_at(groups, &self.order));
         Ok(self)
     }
 
@@ -103,7 +104,7 @@ impl Prepared {
                 .of(first)
                 .chunk_by(|&a, &b| labels.of(a) == labels.of(b));
             for copies in runs.filter(|copies| copies.len() > 1) {
-                let mut rows: Vec<Row> = copies.iter().map(|&at| self.order[at as usize]).collect();
+                let mut rows = values_at(&self.order, copies);
                 rows.sort_by_key(|&row| (contents[&groups[row as usize]], groups[row as usize]));
                 (copies.iter().zip(rows)).for_each(|(&at, row)| self.order[at as usize] = row);
             }

@@ -12,13 +12,13 @@ use crate::{Error, Result};
 pub(super) fn enforce(task: &Task<'_>, mut outcome: Outcome, condenses: bool) -> Result<Outcome> {
     if let Some(keep) = task.keep() {
         outcome.mark(
-            &rows_where(task, |row| keep[row as usize]),
+            &task.rows_where(|row| keep[row as usize]),
             Reason::Protected,
         );
     }
     let (mut trusted, spared) = (outcome.kept(), task.spared_classes());
     if spared.contains(&true) {
-        let whole = rows_where(task, |row| spared[task.labels().of(row) as usize]);
+        let whole = task.rows_where(|row| spared[task.labels().of(row) as usize]);
         outcome.mark(&whole, Reason::Protected);
         // Sparing a class from an editor is meant to move the border in its favour.
         if !condenses {
@@ -48,7 +48,7 @@ fn restore_those_led_astray(task: &Task<'_>, outcome: &mut Outcome, trusted: &[R
     if joined.len() == trusted.len() {
         return Ok(());
     }
-    let removed = rows_where(task, |row| !outcome.reasons[row as usize].is_kept());
+    let removed = task.rows_where(|row| !outcome.reasons[row as usize].is_kept());
     let were_correct = task.correct_on(trusted, &removed)?;
     let restored = absorb(task.search, &joined, &were_correct)?;
     outcome.mark(&restored, Reason::Restored);
@@ -63,7 +63,7 @@ fn restore_small_classes(task: &Task<'_>, outcome: &mut Outcome) -> Result<()> {
         let lacking = &mut lacking[class as usize];
         *lacking = lacking.saturating_sub(usize::from(reason.is_kept()));
     }
-    let candidates = rows_where(task, |row| {
+    let candidates = task.rows_where(|row| {
         lacking[labels.of(row) as usize] > 0 && !outcome.reasons[row as usize].is_kept()
     });
     if candidates.is_empty() {
@@ -82,11 +82,6 @@ fn restore_small_classes(task: &Task<'_>, outcome: &mut Outcome) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn rows_where(task: &Task<'_>, test: impl Fn(Row) -> bool) -> Vec<Row> {
-    let rows = task.rows().iter().copied();
-    rows.filter(|&row| test(row)).collect()
 }
 
 #[cfg(test)]

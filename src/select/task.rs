@@ -32,8 +32,8 @@ pub struct Task<'a> {
     pub search: &'a dyn Search,
     /// The seed and the safeguards.
     pub rules: &'a Rules,
-    engine: Option<&'a Engine>,
-    remote: Option<&'a dyn Remote>,
+    /// `None` if the rows can be reached only through `search`.
+    store: Option<Store<'a>>,
     rows: Arc<[Row]>,
     groups: Option<&'a [u32]>,
     /// `None` if it is just the classes of `search`.
@@ -48,8 +48,7 @@ impl<'a> Task<'a> {
         Self {
             search,
             rules,
-            engine: None,
-            remote: None,
+            store: None,
             rows: (0..search.labels().n_rows() as Row).collect(),
             groups: None,
             target: None,
@@ -61,7 +60,7 @@ impl<'a> Task<'a> {
     /// A run on rows in this process.
     pub fn local(engine: &'a Engine, rules: &'a Rules) -> Self {
         Self {
-            engine: Some(engine),
+            store: Some(Store::Local(engine)),
             ..Self::new(engine, rules)
         }
     }
@@ -69,7 +68,7 @@ impl<'a> Task<'a> {
     /// A run on rows on a cluster.
     pub(crate) fn on_cluster(remote: &'a dyn Remote, rules: &'a Rules) -> Self {
         Self {
-            remote: Some(remote),
+            store: Some(Store::Remote(remote)),
             ..Self::new(remote, rules)
         }
     }
@@ -81,22 +80,23 @@ impl<'a> Task<'a> {
 
     /// The rows themselves. Fails unless they are in this process.
     pub fn engine(&self) -> Result<&'a Engine> {
-        let problem = "this method needs all rows in one process, so it cannot run on a cluster";
-        self.engine
-            .ok_or_else(|| Error::Unsupported(problem.into()))
+        match self.store {
+            Some(Store::Local(engine)) => Ok(engine),
+            _ => Err(not_local()),
+        }
     }
 
     /// The cluster that holds the rows, if one does.
     pub(super) fn remote(&self) -> Option<&'a dyn Remote> {
-        self.remote
+        match self.store? {
+            Store::Remote(remote) => Some(remote),
+            Store::Local(_) => None,
+        }
     }
 
     /// The rows' cells, wherever they are.
     pub(super) fn store(&self) -> Result<Store<'a>> {
-        match self.remote {
-            Some(remote) => Ok(Store::Remote(remote)),
-            None => self.engine().map(Store::Local),
-        }
+        self.store.ok_or_else(not_local)
     }
 
     /// The same run, with a code for each row's group.
@@ -136,13 +136,24 @@ impl<'a> Task<'a> {
     /// Each row's weight over the largest, so that no sum overflows. `None` if all are equal.
     pub fn relative_weights(&self) -> Option<Vec<f64>> {
         let weights = self.target?.uneven_weights()?;
-        let largest = weights.iter().copied().fold(0.0, f64::max);
+        let largest = self.largest_weight();
         Some(weights.iter().map(|weight| weight / largest).collect())
+    }
+
+    /// What turns a [relative weight](Self::relative_weights) back into the caller's unit.
+    pub(super) fn largest_weight(&self) -> f64 {
+        self.weights()
+            .map_or(1.0, |all| all.iter().copied().fold(0.0, f64::max))
     }
 
     /// Whether each row must stay, if that was said.
     pub fn keep(&self) -> Option<&'a [bool]> {
         self.target?.keep()
+    }
+
+    /// Whether the caller named this row in [`Self::keep`].
+    pub(super) fn must_stay(&self, row: Row) -> bool {
+        self.keep().is_some_and(|keep| keep[row as usize])
     }
 
     /// The same run, for a subset with or without weights.
@@ -161,6 +172,11 @@ impl<'a> Task<'a> {
     /// All rows, ascending.
     pub fn rows(&self) -> &[Row] {
         &self.rows
+    }
+
+    /// The rows that pass a test, ascending.
+    pub(super) fn rows_where(&self, test: impl Fn(Row) -> bool) -> Vec<Row> {
+        self.rows.iter().copied().filter(|&row| test(row)).collect()
     }
 
     /// The number of rows.
@@ -268,4 +284,9 @@ impl<'a> Task<'a> {
     fn memo(&self) -> MutexGuard<'_, Memo> {
         self.memo.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn not_local() -> Error {
+    let problem = "this method needs all rows in one process, so it cannot run on a cluster";
+    Error::Unsupported(problem.into())
 }

@@ -79,10 +79,8 @@ pub(super) fn fit(
                 (0..3).for_each(|j| curvature[i][j] += claim.share * own[i] * own[j]);
             }
         }
-        let (matrix, simd) = (
-            Strips::from_fn(3, 3, |i, j| curvature[i][j] + PRIOR * f64::from(i == j)),
-            context.simd(),
-        );
+        let matrix = Strips::from_fn(3, 3, |i, j| curvature[i][j] + PRIOR * f64::from(i == j));
+        let simd = context.simd();
         let Some(factor) = Cholesky::new(matrix, simd) else {
             break;
         };

@@ -8,7 +8,7 @@ use crate::data::{Class, Labels, Row};
 use crate::distance::Points;
 use crate::limits::ensure_room;
 use crate::model::pilots::{Encoder, Forest, Growth, Response, SLOTS};
-use crate::model::soft_vote::{Belief, probability, vote};
+use crate::model::soft_vote::{Belief, probability, soft_vote};
 use crate::model::teacher::held_out_estimates;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
@@ -41,7 +41,7 @@ pub(crate) type Opinions = Vec<Vec<Candidate>>;
 
 /// The vote of a row's neighbours, nearest first.
 pub(crate) fn vote_among(near: impl Iterator<Item = Row>, labels: &Labels) -> Belief {
-    vote(near.map(|row| labels.of(row)), DECAY)
+    soft_vote(labels, near, DECAY)
 }
 
 /// `table` is the same rows for the forest, if they suit one. `votes` gives each row's
@@ -123,10 +123,8 @@ fn add_forest(
     rng.shuffle(&mut rows);
     let encoder = Encoder::new(points, &rows, &response.take(&rows));
     rows.sort_unstable();
-    let (design, targets) = (
-        encoder.bins(points, &rows, context)?,
-        response.matrix(n, SLOTS),
-    );
+    let design = encoder.bins(points, &rows, context)?;
+    let targets = response.matrix(n, SLOTS);
     let growth = Growth {
         trials: &[(2 * points.width()).clamp(12, 96); TREES_AT_ONCE],
         trial_rows: 256,
@@ -138,7 +136,7 @@ fn add_forest(
         let ballots: Vec<(Vec<Belief>, Vec<bool>)> = (forest.trees.par_iter().map(|tree| {
             let shares = tree
                 .leaves()
-                .map(|rows| vote(rows.iter().map(|&row| labels.of(row)), 1.0));
+                .map(|rows| soft_vote(labels, rows.iter().copied(), 1.0));
             let mut was_seen = vec![false; n];
             (tree.order[..growth.rows].iter()).for_each(|&row| was_seen[row as usize] = true);
             (shares.collect(), was_seen)

@@ -49,11 +49,8 @@ impl Judge<'_> {
             });
         }
         let (mut own, mut others) = ((0.0, 0.0), Vec::new());
-        for (candidate, p) in candidates.iter().zip(probabilities(
-            &candidates,
-            self.trust,
-            self.noise.n_classes(),
-        )) {
+        let priors = probabilities(&candidates, self.trust, self.noise.n_classes());
+        for (candidate, p) in candidates.iter().zip(priors) {
             // Copies count against a label that they outnumber, and never for their own.
             let rival = rivals.binary_search_by_key(&candidate.class, |rival| rival.class);
             let lead = rival.map_or(1.0, |at| {
@@ -122,14 +119,13 @@ impl Verdicts {
         // For each class, how many more rows may be doubtful, and how many flagged.
         let room_in = |&size: &usize| {
             let under_half = (size - 1) / 2;
-            [
-                under_half,
-                if noise.overlaps {
-                    (MOST_IN_OVERLAP * size as f64) as usize
-                } else {
-                    under_half
-                },
-            ]
+            let in_overlap = (MOST_IN_OVERLAP * size as f64) as usize;
+            let flagged = if noise.overlaps {
+                in_overlap
+            } else {
+                under_half
+            };
+            [under_half, flagged]
         };
         let mut room: Vec<[usize; 2]> = labels.sizes().iter().map(room_in).collect();
         let mut worst_first: Vec<_> = copies.claims.iter().zip(found).collect();

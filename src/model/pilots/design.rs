@@ -266,7 +266,7 @@ impl Encoder {
         Self { columns, codings }
     }
 
-    pub fn n_features(&self) -> usize {
+    fn n_features(&self) -> usize {
         self.codings.iter().map(Coding::n_features).sum::<usize>() + 1
     }
 

@@ -75,10 +75,8 @@ impl<const N: usize> Grower<'_, N> {
             split: Split::default(),
             left: 0,
         };
-        let (mut nodes, mut order) = (
-            vec![leaf(0..self.growth.rows.min(n as usize) as u32)],
-            (0..n).collect::<Vec<u32>>(),
-        );
+        let mut nodes = vec![leaf(0..self.growth.rows.min(n as usize) as u32)];
+        let mut order: Vec<u32> = (0..n).collect();
         rng.shuffle(&mut order);
         let (mut open, mut right, mut centred) = (vec![0], vec![0; n as usize], Vec::new());
         while let Some(at) = open.pop() {
@@ -120,10 +118,8 @@ impl<const N: usize> Grower<'_, N> {
             return None;
         }
         let sample = &rows[..rows.len().min(self.growth.trial_rows.max(rows.len() / 8))];
-        let (n, least) = (
-            sample.len(),
-            (self.growth.least_rows * sample.len()).div_ceil(rows.len()),
-        );
+        let n = sample.len();
+        let least = (self.growth.least_rows * n).div_ceil(rows.len());
         let mut mean = [0.0; N];
         for &row in sample {
             (0..N).for_each(|at| mean[at] += self.targets[row as usize][at]);
@@ -283,10 +279,7 @@ impl Forest {
     pub fn leave_one_out(&self, targets: &RowMatrix, weights: &[f32]) -> RowMatrix {
         let width = targets.width();
         let mut sums = vec![0.0; weights.len() * width];
-        let flat: Vec<f32> = (0..weights.len())
-            .flat_map(|row| targets.row(row))
-            .copied()
-            .collect();
+        let flat = targets.unpadded();
         let mut counts = vec![0.0f32; weights.len()];
         for rows in self.trees.iter().flat_map(|tree| tree.cut(0)) {
             let (sum, total) = weighted_sum(&flat, width, weights, rows);
@@ -310,10 +303,7 @@ impl Forest {
     /// Predictions for other rows. `targets` and `weights` are those of the rows that it was grown on.
     pub fn predict(&self, targets: &RowMatrix, weights: &[f32], design: &Design) -> RowMatrix {
         let width = targets.width();
-        let flat: Vec<f32> = (0..weights.len())
-            .flat_map(|row| targets.row(row))
-            .copied()
-            .collect();
+        let flat = targets.unpadded();
         // Leaves are pooled before they are divided, since a ratio of few uneven weights is biased.
         let mut sums = RowMatrix::zeros(design.len(), width + 1);
         for tree in &self.trees {

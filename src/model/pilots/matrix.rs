@@ -82,6 +82,14 @@ impl RowMatrix {
         bytemuck::cast_slice_mut(&mut self.lines)
     }
 
+    /// The cells row after row, without the padding.
+    pub fn unpadded(&self) -> Vec<f32> {
+        (0..self.height())
+            .flat_map(|row| self.row(row))
+            .copied()
+            .collect()
+    }
+
     pub fn transposed(&self) -> Self {
         Self::from_rows(self.width, self.height(), |column, cells| {
             (cells.iter_mut().enumerate()).for_each(|(row, x)| *x = self.row(row)[column]);

@@ -69,29 +69,22 @@ impl Fit {
         (target, ridge): (impl Fn(Row, usize) -> f64 + Sync, f64),
         stage: &Stage<'_>,
     ) -> Result<Option<Self>> {
-        let (size, n_classes, simd) = (
-            rows.len().min(LANDMARKS),
-            engine.labels().n_classes(),
-            engine.context().simd(),
-        );
+        let size = rows.len().min(LANDMARKS);
+        let (n_classes, simd) = (engine.labels().n_classes(), engine.context().simd());
         let by_row = |cells: &[f32]| {
             Strips::from_fn(cells.len() / size, size, |row, at| {
                 f64::from(cells[row * size + at])
             })
         };
 
-        let (mut gram, mut moments, mut stored) = (
-            Strips::zeros(size, size),
-            Strips::zeros(size, n_classes),
-            Vec::new(),
-        );
+        let (mut gram, mut moments) = (Strips::zeros(size, size), Strips::zeros(size, n_classes));
+        let mut stored = Vec::new();
         for rows in rows.chunks(4 * BLOCK_ROWS) {
             let blocks: Vec<_> = (rows.par_chunks(BLOCK_ROWS).map(|rows| {
                 let cells = similarities.of(rows);
-                let (block, targets) = (
-                    by_row(&cells),
-                    Strips::from_fn(rows.len(), n_classes, |at, class| target(rows[at], class)),
-                );
+                let block = by_row(&cells);
+                let targets =
+                    Strips::from_fn(rows.len(), n_classes, |at, class| target(rows[at], class));
                 (
                     block.transposed_times(size, &block, true, simd),
                     block.transposed_times(size, &targets, false, simd),
@@ -143,13 +136,8 @@ pub(crate) fn held_out_estimates<T: Send>(
     let mut rows: Vec<Row> = (0..n as Row).collect();
     rng.shuffle(&mut rows);
     let unit = Unit::of(engine, &rows);
-    let Some(tuned) = Kernel::fit(
-        engine,
-        unit,
-        &rows[..n.min(TUNING_ROWS)],
-        n.min(JUDGED_ROWS),
-    )?
-    else {
+    let tuning = &rows[..n.min(TUNING_ROWS)];
+    let Some(tuned) = Kernel::fit(engine, unit, tuning, n.min(JUDGED_ROWS))? else {
         return Ok(None);
     };
     let landmarks = rows[..size]
@@ -163,22 +151,12 @@ pub(crate) fn held_out_estimates<T: Send>(
     };
     let target =
         |row: Row, class: usize| f64::from(labels.of(row) as usize == class) - tuned.priors[class];
-    let Some(Fit {
-        factor,
-        coefficients,
-        stored,
-    }) = Fit::new(
-        engine,
-        &similarities,
-        &rows[..n_fitted],
-        (target, tuned.ridge),
-        &stage,
-    )?
-    else {
+    let (fitted, others) = rows.split_at(n_fitted);
+    let Some(fit) = Fit::new(engine, &similarities, fitted, (target, tuned.ridge), &stage)? else {
         return Ok(None);
     };
+    let (factor, coefficients, stored) = (fit.factor, fit.coefficients, fit.stored);
 
-    let (fitted, others) = rows.split_at(n_fitted);
     let fitted = fitted
         .par_chunks(BLOCK_ROWS)
         .zip(stored.into_par_iter().map(Some));

@@ -11,7 +11,7 @@ use super::probes::{Probe, Probes, Unit};
 use super::values::Values;
 use crate::Result;
 use crate::data::{Class, Row};
-use crate::model::soft_vote::{Belief, DECAYS, brier_score, probability, vote};
+use crate::model::soft_vote::{Belief, DECAYS, brier_score, probability, soft_vote};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 
@@ -68,7 +68,7 @@ impl Teacher {
         for decay in DECAYS {
             let mut errors = vec![0.0; shares.len()];
             for (at, &row) in judged.iter().enumerate() {
-                let votes = vote(neighbors.of(row).iter().map(|&near| labels.of(near)), decay);
+                let votes = soft_vote(labels, neighbors.of(row).iter().copied(), decay);
                 for (error, &share) in errors.iter_mut().zip(shares) {
                     let mixed = (kernel.as_ref()).map(|kernel| {
                         mix(
@@ -148,12 +148,12 @@ impl Teacher {
             .iter()
             .all(|&row| labels.of(row) == labels.of(anchor));
         if unanimous || probes.len() == 1 {
-            beliefs.fill(vote(voters.iter().map(|&row| labels.of(row)), self.decay));
+            beliefs.fill(soft_vote(labels, voters.iter().copied(), self.decay));
             return;
         }
         self.unit.rank(engine, probes, &voters, |turn, order| {
-            let classes = order.iter().map(|at| labels.of(voters[at.row() as usize]));
-            beliefs[turn] = vote(classes, self.decay);
+            let nearest_first = order.iter().map(|at| voters[at.row() as usize]);
+            beliefs[turn] = soft_vote(labels, nearest_first, self.decay);
         });
     }
 
@@ -161,12 +161,8 @@ impl Teacher {
     pub fn opinions(&self, engine: &Engine) -> Vec<Opinion> {
         let labels = engine.labels();
         let opinion = |(row, &class): (usize, &Class)| {
-            let voters = self
-                .neighbors
-                .of(row as Row)
-                .iter()
-                .map(|&near| labels.of(near));
-            let votes = vote(voters, self.decay);
+            let voters = self.neighbors.of(row as Row).iter().copied();
+            let votes = soft_vote(labels, voters, self.decay);
             let own = probability(&votes, class);
             Opinion {
                 probability: f64::from(own).min(1.0),

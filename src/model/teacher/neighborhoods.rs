@@ -68,10 +68,8 @@ pub(crate) struct Neighborhoods {
 impl Neighborhoods {
     pub fn find(engine: &Engine) -> Result<Self> {
         let all: Vec<Row> = (0..engine.labels().n_rows() as Row).collect();
-        let (width, as_row) = (
-            NEIGHBORS.min(all.len()),
-            (Row::MAX, |near: &Neighbor| near.row),
-        );
+        let width = NEIGHBORS.min(all.len());
+        let as_row = (Row::MAX, |near: &Neighbor| near.row);
         let is_too_large =
             match consider(engine.context(), engine.points().routed_width(), all.len()) {
                 Some(_) => all.len() > QUERIES_IN_BATCH,

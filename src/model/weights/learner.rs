@@ -6,8 +6,8 @@ use super::components;
 use super::information::{self, Column};
 use crate::data::{Labels, Row, Statistics, content_hashes, order_by_content};
 use crate::distance::{Points, norm};
-use crate::model::soft_vote::{DECAYS, brier_score, vote_of};
-use crate::neighbors::{Engine, Search, Side};
+use crate::model::soft_vote::{DECAYS, brier_score, soft_vote};
+use crate::neighbors::{Engine, Neighbor, Search, Side};
 use crate::{Context, DistanceOptions, Error, FeatureWeights, Geometry, Metric, Result, Table};
 
 /// The rows on which each column is measured.
@@ -189,10 +189,11 @@ impl<T: Learnable> Learner<'_, T> {
         let labels = engine.labels();
         let lists = engine.nearest(&all[..all.len().min(JUDGED_ROWS)], &all, VOTERS, Side::Any)?;
         let error = |decay| -> f64 {
-            let judged = lists.iter().zip(labels.classes());
-            judged
-                .map(|(near, &class)| brier_score(&vote_of(near, labels, decay), class))
-                .sum()
+            let score = |(near, &class): (&[Neighbor], _)| {
+                let voters = near.iter().map(|voter| voter.row);
+                brier_score(&soft_vote(labels, voters, decay), class)
+            };
+            lists.iter().zip(labels.classes()).map(score).sum()
         };
         Ok(DECAYS.into_iter().map(error).fold(f64::INFINITY, f64::min))
     }

@@ -91,10 +91,7 @@ impl Selector for Pop {
             (reason, points.width() as f64 - f64::from(strength))
         };
         let (reasons, scores) = strengths.into_iter().map(judge).unzip();
-        Ok(Outcome {
-            scores: Some(scores),
-            ..Outcome::new(reasons)
-        })
+        Ok(Outcome::scored(reasons, scores))
     }
 
     fn condenses(&self) -> bool {

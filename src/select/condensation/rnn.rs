@@ -48,8 +48,7 @@ impl Selector for Rnn {
         let mut outcome = Outcome::keeping(task.n_rows(), &members, Reason::Redundant);
         let mut subset = Subset::new(engine, &members, 2);
 
-        let mut others = task.rows().to_vec();
-        others.retain(|&row| !outcome.reasons[row as usize].is_kept());
+        let others = task.rows_where(|row| !outcome.reasons[row as usize].is_kept());
         let mut stands_for: Vec<Vec<Row>> = vec![Vec::new(); task.n_rows()];
         let nearest = subset.nearest_all(&others, 1, Side::Any)?;
         for (&row, member) in others.iter().zip(nearest.iter().flatten()) {

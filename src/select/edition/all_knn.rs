@@ -54,10 +54,7 @@ impl Selector for AllKnn {
         };
         let rows = task.rows().par_iter().with_min_len(4096);
         let (reasons, scores) = rows.map_init(|| vec![0; labels.n_classes()], judge).unzip();
-        Ok(Outcome {
-            scores: Some(scores),
-            ..Outcome::new(reasons)
-        })
+        Ok(Outcome::scored(reasons, scores))
     }
 
     fn condenses(&self) -> bool {

@@ -54,10 +54,7 @@ impl Selector for Enn {
             (reason, agreeing.count() as f64 / voters.len() as f64)
         };
         let (reasons, scores) = task.rows().par_iter().with_min_len(4096).map(judge).unzip();
-        Ok(Outcome {
-            scores: Some(scores),
-            ..Outcome::new(reasons)
-        })
+        Ok(Outcome::scored(reasons, scores))
     }
 
     fn condenses(&self) -> bool {

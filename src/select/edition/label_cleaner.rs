@@ -72,11 +72,7 @@ impl Selector for LabelCleaner {
             .into_iter()
             .zip(verdicts.doubtful)
             .map(reason);
-        let outcome = Outcome {
-            scores: Some(verdicts.scores),
-            ..Outcome::new(reasons.collect())
-        };
-        Ok(outcome
+        Ok(Outcome::scored(reasons.collect(), verdicts.scores)
             .with_detail("noise_rate", verdicts.noise_rate)
             .with_detail("overlaps", verdicts.overlaps))
     }

@@ -37,10 +37,7 @@ impl Selector for Lssm {
         };
         let usefulness = sets.counts(None)?.cover;
         let (reasons, scores) = usefulness.into_iter().zip(sets.harm()).map(judge).unzip();
-        Ok(Outcome {
-            scores: Some(scores),
-            ..Outcome::new(reasons)
-        })
+        Ok(Outcome::scored(reasons, scores))
     }
 
     fn condenses(&self) -> bool {

@@ -54,11 +54,10 @@ impl Selector for Mocs {
                 Reason::Selected
             }
         };
-        let outcome = Outcome::new(balances.iter().map(judge).collect());
-        Ok(Outcome {
-            scores: Some(balances),
-            ..outcome
-        })
+        Ok(Outcome::scored(
+            balances.iter().map(judge).collect(),
+            balances,
+        ))
     }
 
     fn condenses(&self) -> bool {

@@ -103,9 +103,8 @@ impl Selector for Ccis {
             false if score < 0.0 => Reason::Overlap,
             false => Reason::Redundant,
         };
-        let mut outcome = Outcome::new(kept.iter().zip(&scores).map(reason).collect());
-        outcome.scores = Some(scores);
-        Ok(outcome)
+        let reasons = kept.iter().zip(&scores).map(reason).collect();
+        Ok(Outcome::scored(reasons, scores))
     }
 
     fn condenses(&self) -> bool {

@@ -20,11 +20,9 @@ use crate::select::{Outcome, Reason, Selector, Task};
 /// use isel_rs::Selector;
 /// use isel_rs::select::hybrid::Icf;
 ///
-/// // Two runs of 20 points on a line.
-/// let x = ndarray::Array2::from_shape_fn((40, 1), |(i, _)| (i + i / 20 * 30) as f64);
-/// let y: Vec<u32> = (0..40).map(|i| i / 20).collect();
-/// let selection = Icf::default().select(x.view(), &y)?;
-/// assert_eq!(selection.indices, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39]);
+/// let x = ndarray::array![[0.0], [1.0], [2.5], [4.5], [6.0], [9.0], [10.0], [12.0], [15.0]];
+/// let selection = Icf::default().select(x.view(), &[0, 0, 0, 0, 0, 1, 1, 1, 1])?;
+/// assert_eq!(selection.indices, [3, 4, 5, 6]);
 /// # Ok::<(), isel_rs::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

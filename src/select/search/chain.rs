@@ -1,6 +1,7 @@
 use serde_json::Value;
 
 use super::part::{rules_for_parts, run_on};
+use crate::select::shared::values_at;
 use crate::select::{Needs, Outcome, Reason, Selector, Task};
 use crate::select::{condensation::Fcnn, edition::Enn};
 use crate::{Error, Result};
@@ -68,8 +69,7 @@ impl Selector for Chain {
                 let verdicts = run_on(task, &rows, &rules, |part| {
                     stage.run(&part.clone().wanting_weights(weighted))
                 })?;
-                outcome.ranking = (verdicts.ranking)
-                    .map(|ranked| ranked.iter().map(|&at| rows[at as usize]).collect());
+                outcome.ranking = verdicts.ranking.map(|ranked| values_at(&rows, &ranked));
                 outcome.weights = verdicts.weights.map(|weights| {
                     // A row that a safeguard puts back stands for itself alone.
                     let mut all = task

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::data::{Class, Labels, Row};
 use crate::neighbors::Engine;
 use crate::rng::Rng;
+use crate::select::shared::values_at;
 use crate::select::{Rules, SamplingStrategy, Task};
 
 /// The task's rules with its classes listed, since a part may have another minority and majority.
@@ -44,8 +45,7 @@ pub(super) fn run_on<T>(
             .collect();
         codes.retain(|code| present.contains(code));
     }
-    let groups: Option<Vec<u32>> =
-        (task.groups()).map(|groups| rows.iter().map(|&row| groups[row as usize]).collect());
+    let groups = task.groups().map(|groups| values_at(groups, rows));
     let groups = groups.as_deref();
     let target = task.target().map(|all| all.restrict(rows));
     if let Some(remote) = task.remote() {

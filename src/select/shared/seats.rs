@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::data::Class;
+use crate::data::{Class, Row};
 use crate::select::Task;
 
 /// The class of each further row, beyond those `held` and up to `most` in each class.
@@ -20,7 +20,7 @@ pub(crate) fn seats(
     let mut worthwhile = held.to_vec();
     for (row, &class) in labels.classes().iter().enumerate() {
         let weight = weights.as_ref().map_or(1.0, |weights| weights[row]);
-        let is_held = task.keep().is_some_and(|keep| keep[row]);
+        let is_held = task.must_stay(row as Row);
         masses[class as usize] += weight;
         worthwhile[class as usize] += usize::from(weight > 0.0 && !is_held);
     }

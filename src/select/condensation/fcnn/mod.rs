@@ -56,11 +56,8 @@ impl Selector for Fcnn {
                 Reason::Selected
             }
         };
-        let outcome = Outcome::new(assignment.rounds.iter().map(judge).collect());
-        Ok(Outcome {
-            scores: Some(assignment.rounds),
-            ..outcome
-        })
+        let reasons = assignment.rounds.iter().map(judge).collect();
+        Ok(Outcome::scored(reasons, assignment.rounds))
     }
 
     fn condenses(&self) -> bool {

@@ -54,8 +54,7 @@ impl Selector for Reconsistent {
 
         let first = thin(task, &groups, task.rows())?;
         let mut outcome = Outcome::keeping(task.n_rows(), &first, Reason::Redundant);
-        let mut missed = task.rows().to_vec();
-        missed.retain(|&row| !outcome.reasons[row as usize].is_kept());
+        let mut missed = task.rows_where(|row| !outcome.reasons[row as usize].is_kept());
         let nearest = task.search.nearest(&missed, &first, 1, Side::Any)?;
         let mut found = nearest.iter();
         missed.retain(|&row| !is_correct(labels, row, found.next().unwrap_or_default()));

@@ -34,7 +34,7 @@ impl Clients {
         weights: Option<&[f64]>,
     ) -> Self {
         let weight = |row: Row| weights.map_or(1.0, |weights| weights[row as usize]);
-        let stays = |row: Row| task.keep().is_some_and(|keep| keep[row as usize]);
+
         let (mut members, mut waiting, mut spare) = (Vec::new(), Vec::new(), Vec::new());
         for &first in rows {
             let copies = duplicates.of_same_class(first, task.labels().classes());
@@ -42,16 +42,17 @@ impl Clients {
                 continue;
             }
             let copies = copies.iter().copied();
-            let (member, mut client) = (copies.clone().find(|&row| stays(row)), None);
-            if member.is_none() {
-                client = copies.clone().find(|&row| weight(row) > 0.0);
-            }
+            let member = copies.clone().find(|&row| task.must_stay(row));
+            let client = match member {
+                Some(_) => None,
+                None => copies.clone().find(|&row| weight(row) > 0.0),
+            };
             members.extend(member);
             waiting.extend(client.map(|row| Client {
                 row,
                 weight: copies.clone().map(weight).sum(),
             }));
-            spare.extend(copies.filter(|&row| !stays(row) && Some(row) != client));
+            spare.extend(copies.filter(|&row| !task.must_stay(row) && Some(row) != client));
         }
         waiting.sort_unstable_by_key(|client| client.row);
         spare.sort_unstable_by_key(|&row| (weight(row) == 0.0, row));

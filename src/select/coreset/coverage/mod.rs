@@ -16,7 +16,7 @@ use self::classes::rank_classes;
 use self::greedy::Pick;
 pub(crate) use self::regions::RegionRanking;
 use crate::Result;
-use crate::data::{Class, Row};
+use crate::data::Class;
 use crate::select::shared::seats;
 use crate::select::{Needs, Outcome, Reason, Selector, Size, Task, fixed_rows};
 
@@ -112,14 +112,12 @@ impl Selector for CoverageSelector {
         let picks = rank_classes(task, &counts)?;
         let mut picks: Vec<_> = picks.into_iter().map(Vec::into_iter).collect();
 
-        let stays = |&row: &Row| {
-            spared[labels.of(row) as usize] || task.keep().is_some_and(|keep| keep[row as usize])
-        };
-        let mut ranking: Vec<Row> = task.rows().iter().copied().filter(stays).collect();
+        let mut ranking =
+            task.rows_where(|row| spared[labels.of(row) as usize] || task.must_stay(row));
         let mut outcome = Outcome::keeping(task.n_rows(), &[], Reason::Redundant);
         outcome.mark(&ranking, Reason::Protected);
         // Gains were found with weights of at most 1.
-        let unit = (task.weights()).map_or(1.0, |all| all.iter().copied().fold(0.0, f64::max));
+        let unit = task.largest_weight();
         let mut scores = Vec::new();
         for (class, reason) in places {
             if let Some(Pick { row, gain }) = picks[class as usize].next() {

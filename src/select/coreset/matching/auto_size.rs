@@ -11,6 +11,7 @@ use crate::data::Row;
 use crate::model::pilots::{Forest, Growth, LinearModel, Response, RowMatrix, SLOTS};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
+use crate::select::shared::values_at;
 use crate::select::{PartJob, Quota, Store, Task};
 use crate::{Context, Result};
 
@@ -191,7 +192,7 @@ impl Trial {
         let classes = self.held_out.by_class(n_classes);
         n_classes > 1
             && classes.iter().filter(|rows| rows.len() > 1).any(|rows| {
-                let own: Vec<f64> = rows.iter().map(|&row| excess[row as usize]).collect();
+                let own = values_at(excess, rows);
                 let (mean, error) = estimate(&own, &vec![1.0; own.len()]);
                 mean - 2.0 * error > CLASS_TOLERANCE
             })
@@ -234,8 +235,7 @@ fn quota_for(share: f64, least: &[usize], sizes: &[usize]) -> Quota {
 /// The quota to select with, and the findings `reason` and `curve`.
 pub(super) fn choose(task: &Task<'_>, demanded: &Quota) -> Result<(Quota, Map<String, Value>)> {
     let (terms, labels, mut rng) = (Terms::new(task), task.labels(), task.rng());
-    let mut rows = task.rows().to_vec();
-    rows.retain(|&row| terms.weights[row as usize] > 0.0);
+    let mut rows = task.rows_where(|row| terms.weights[row as usize] > 0.0);
     let sizes: Vec<usize> = labels.by_class(&rows).iter().map(Vec::len).collect();
     let n_held_out: usize = sizes.iter().map(|size| size / 4).sum();
     let (share, reason, curve) = if n_held_out < LEAST_ROWS / 4 {
@@ -246,12 +246,9 @@ pub(super) fn choose(task: &Task<'_>, demanded: &Quota) -> Result<(Quota, Map<St
         )
     } else {
         let rows = rng.sample(&mut rows, SHARD_ROWS).to_vec();
-        let weights = rows
-            .iter()
-            .map(|&row| terms.weights[row as usize])
-            .collect();
+
         let sizing = Sizing {
-            targets: Targets::new(task, &rows, weights),
+            targets: Targets::new(task, &rows, values_at(&terms.weights, &rows)),
             is_weighted: task.wants_weights(),
             rng,
         };

@@ -3,13 +3,10 @@
 use std::ops::Range;
 
 use crate::model::pilots::Tree;
+use crate::select::shared::values_at;
 
 /// A fixed row's weight grows at most so many times as much as a typical member's.
 const MOST_GAIN: f64 = 30.0;
-
-pub(super) fn pick<T: Copy>(all: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| all[row as usize]).collect()
-}
 
 pub(super) struct Cells {
     /// Each row's weight if it is chosen. In an unweighted subset it is 1.
@@ -56,8 +53,8 @@ impl Cells {
         shares: &[f64],
         is_fixed: &[bool],
     ) {
-        let rows = &pick(&tree.order, positions);
-        let (mut open, mut is_fixed) = (pick(shares, rows), pick(is_fixed, rows));
+        let rows = &values_at(&tree.order, positions);
+        let (mut open, mut is_fixed) = (values_at(shares, rows), values_at(is_fixed, rows));
         // A row that fills a place needs no cell, if the fixed rows leave one.
         let mut n_cells = count - is_fixed.iter().filter(|&&is| is).count();
         for (is_fixed, &share) in is_fixed.iter_mut().zip(&open) {

@@ -93,14 +93,8 @@ impl Errors {
 
 /// About as many rows of each class, with weights that make up for the rest.
 fn fitted_rows(sample: &Sample, weights: &[f32]) -> (Vec<u32>, Vec<f32>) {
-    let mut sizes = vec![
-        0usize;
-        sample
-            .classes
-            .iter()
-            .max()
-            .map_or(0, |&last| last as usize + 1)
-    ];
+    let last_class = sample.classes.iter().max();
+    let mut sizes = vec![0usize; last_class.map_or(0, |&last| last as usize + 1)];
     sample
         .classes
         .iter()
@@ -148,12 +142,7 @@ impl Pilots {
         context: &Context,
         rng: &mut Rng,
     ) -> Result<Self> {
-        let (
-            Sample {
-                design, response, ..
-            },
-            simd,
-        ) = (sample, context.simd());
+        let (design, response, simd) = (&sample.design, &sample.response, context.simd());
         let n = design.len();
         let targets = response.matrix(n, SLOTS);
         let trials = TRIALS.repeat(TREES / 2);

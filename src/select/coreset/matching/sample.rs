@@ -7,6 +7,7 @@ use crate::distance::Points;
 use crate::limits::ensure_room;
 use crate::model::pilots::{Design, Encoder, Penalty, Response};
 use crate::select::Task;
+use crate::select::shared::values_at;
 use crate::{Context, Result};
 
 /// The most outputs of the linear pilot. More classes share outputs.
@@ -24,13 +25,11 @@ pub(super) struct Targets {
 
 impl Targets {
     pub fn new(task: &Task<'_>, rows: &[Row], weights: Vec<f64>) -> Self {
-        let (labels, of_rows) = (task.labels(), |all: &[f64]| {
-            rows.iter().map(|&row| all[row as usize]).collect()
-        });
+        let labels = task.labels();
         Self {
-            classes: rows.iter().map(|&row| labels.of(row)).collect(),
+            classes: values_at(labels.classes(), rows),
             n_classes: labels.n_classes(),
-            values: task.values().map(of_rows),
+            values: task.values().map(|all| values_at(all, rows)),
             weights,
         }
     }
@@ -76,8 +75,8 @@ impl Sample {
         Self {
             design: self.design.take(rows),
             response: self.response.take(rows),
-            classes: rows.iter().map(|&row| self.classes[row as usize]).collect(),
-            weights: rows.iter().map(|&row| self.weights[row as usize]).collect(),
+            classes: values_at(&self.classes, rows),
+            weights: values_at(&self.weights, rows),
         }
     }
 

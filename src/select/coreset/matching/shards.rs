@@ -8,6 +8,7 @@ use super::solve::{Demands, STEPS, Solution, solve};
 use crate::data::Row;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
+use crate::select::shared::values_at;
 use crate::select::{Outcome, PartJob, Quota, Reason, Store, Task};
 use crate::{Result, Stage};
 
@@ -39,21 +40,16 @@ impl Shard {
                 total: Some(self.counts.iter().sum()),
             },
             counts: self.counts,
-            is_fixed: rows
-                .iter()
-                .map(|&row| terms.is_fixed[row as usize])
-                .collect(),
+            is_fixed: values_at(&terms.is_fixed, &rows),
             is_weighted: task.wants_weights(),
         };
         let targets = Targets::new(task, &rows, weights);
-        (
-            rows,
-            Matching {
-                targets,
-                demands,
-                rng,
-            },
-        )
+        let job = Matching {
+            targets,
+            demands,
+            rng,
+        };
+        (rows, job)
     }
 }
 
@@ -159,7 +155,7 @@ pub(super) fn select_counts(task: &Task<'_>, quota: &Quota) -> Result<Outcome> {
         })?;
         outcome.scores = Some(scores);
     }
-    let unit = (task.weights()).map_or(1.0, |given| given.iter().copied().fold(0.0, f64::max));
+    let unit = task.largest_weight();
     outcome.weights =
         (task.wants_weights()).then(|| weights.iter().map(|weight| weight * unit).collect());
     Ok(outcome)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cells::{Cells, pick, shares};
+use super::cells::{Cells, shares};
 use super::discrepancy::Discrepancy;
 use super::residuals::Pilots;
 use super::sample::Sample;
@@ -10,6 +10,7 @@ use super::search::{SWEEPS, Search};
 use crate::model::pilots::{BANDS, Forest, Growth, RowMatrix, SLOTS};
 use crate::rng::Rng;
 use crate::select::Quota;
+use crate::select::shared::values_at;
 use crate::{Context, Result, Stage};
 
 /// The units of progress in one call of [`solve`].
@@ -35,7 +36,7 @@ pub(crate) struct Solution {
 fn shares_by_class(classes: &[Vec<u32>], sizes: &[f64], counts: &[usize]) -> Vec<f64> {
     let mut all = vec![0.0; sizes.len()];
     for (rows, &count) in classes.iter().zip(counts) {
-        (rows.iter().zip(shares(&pick(sizes, rows), count)))
+        (rows.iter().zip(shares(&values_at(sizes, rows), count)))
             .for_each(|(&row, p)| all[row as usize] = p);
     }
     all
@@ -53,7 +54,7 @@ pub(super) fn solve(
     let sums = |values: &[f64]| -> Vec<f64> {
         classes
             .iter()
-            .map(|rows| pick(values, rows).iter().sum())
+            .map(|rows| values_at(values, rows).iter().sum())
             .collect()
     };
     let mut counts = demands.counts.clone();

@@ -114,8 +114,7 @@ impl Selector for Fris {
                 Reason::Overlap
             }
         };
-        let mut outcome = Outcome::new(alphas.iter().map(judge).collect());
-        outcome.scores = Some(alphas);
+        let outcome = Outcome::scored(alphas.iter().map(judge).collect(), alphas);
         Ok(if level.is_finite() {
             outcome.with_detail("granularity", level)
         } else {

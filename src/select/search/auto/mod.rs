@@ -12,6 +12,7 @@ use super::part::{rules_for_parts, run_on};
 use crate::data::Row;
 use crate::runtime::between;
 use crate::select::edition::{Enn, Frps};
+use crate::select::shared::values_at;
 use crate::select::{Apply, Needs, Outcome, Selector, Size, Task};
 use crate::{Error, Result};
 
@@ -141,16 +142,12 @@ impl AutoSelector {
             .stage("comparing methods", folds.len() * candidates.len());
         let mut counts = vec![(Record::new(labels), 0); candidates.len()];
         for tested in &folds {
-            let others = task
-                .rows()
-                .iter()
-                .filter(|row| tested.binary_search(row).is_err());
-            let training: Vec<Row> = others.copied().collect();
+            let training = task.rows_where(|row| tested.binary_search(&row).is_err());
             let subsets: Vec<Vec<Row>> = run_on(task, &training, &rules, |part| {
                 let select = |&candidate: &Candidate| {
                     let kept = self.run_candidate(candidate, part, TRIAL_SHAKES)?.kept();
                     stage.advance(1)?;
-                    Ok(kept.iter().map(|&at| training[at as usize]).collect())
+                    Ok(values_at(&training, &kept))
                 };
                 candidates.iter().map(select).collect()
             })?;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::data::{Class, Duplicates, Labels, Row};
 use crate::select::Quota;
+use crate::select::shared::membership;
 
 pub(super) struct DuplicateFilter<'a> {
     labels: &'a Labels,
@@ -27,10 +28,8 @@ impl<'a> DuplicateFilter<'a> {
         weights: Option<&'a [f64]>,
     ) -> Self {
         let mut prevails = vec![false; labels.n_rows()];
-        let (mut is_candidate, mut is_fixed) = (prevails.clone(), prevails.clone());
-        sample
-            .iter()
-            .for_each(|&row| is_candidate[row as usize] = true);
+        let mut is_fixed = prevails.clone();
+        let mut is_candidate = membership(labels.n_rows(), sample);
         let weight = |&row: &Row| weights.map_or(1.0, |weights| weights[row as usize]);
         for first in duplicates.firsts() {
             let classes = (duplicates.of(first)).chunk_by(|&a, &b| labels.of(a) == labels.of(b));

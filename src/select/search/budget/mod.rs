@@ -109,8 +109,7 @@ impl BudgetSelector {
         let (n_sampled, fixed) = (rows.len(), fixed_rows(None, task)?);
         let weights = Weights::new(self.objective, labels, &rows, row_weights.as_deref());
 
-        let stays = |&row: &Row| task.keep().is_some_and(|keep| keep[row as usize]);
-        let mut members: Vec<Row> = task.rows().iter().copied().filter(stays).collect();
+        let mut members = task.rows_where(|row| task.must_stay(row));
         let (regions, mut jobs) = (regions(store, rows, quota.beyond(&fixed))?, Vec::new());
         let is_whole = regions.len() == 1;
         for (rows, quota) in regions {
@@ -201,8 +200,7 @@ fn sample(task: &Task<'_>, quota: &Quota, weights: Option<&[f64]>, rng: &mut Rng
         .clamp(SAMPLE_ROWS.0, SAMPLE_ROWS.1)
         .max(quota.fewest() * LEAST_ROWS_PER_MEMBER);
     let least = |c: usize| (quota.least[c] * LEAST_ROWS_PER_MEMBER).max(LEAST_ROWS_PER_CLASS);
-    let mut rows = task.rows().to_vec();
-    rows.retain(|&row| weights.is_none_or(|weights| weights[row as usize] > 0.0));
+    let rows = task.rows_where(|row| weights.is_none_or(|weights| weights[row as usize] > 0.0));
     let share = wanted as f64 / rows.len() as f64;
     stratified_sample(task.labels(), &rows, share, least, rng)
 }

@@ -6,7 +6,7 @@ use crate::select::shared::halves;
 use crate::select::{Quota, Store};
 
 /// A little more than the largest sample that a small size asks for.
-pub(super) const MAX_REGION_ROWS: usize = 110_000;
+const MAX_REGION_ROWS: usize = 110_000;
 
 /// Each region's rows, ascending, with its share of the quota.
 pub(super) fn regions(

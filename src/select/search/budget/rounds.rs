@@ -9,6 +9,7 @@ use super::{scan, shortlist};
 use crate::data::Row;
 use crate::neighbors::Search;
 use crate::rng::Rng;
+use crate::select::shared::membership;
 use crate::{Result, Stage};
 
 /// A probe's shortlist has so many members, and as many candidates as lie on average within the
@@ -60,8 +61,7 @@ impl Rounds {
         let n_rows = engine.labels().n_rows();
         let effort = Effort::new(problem, members.len(), thorough);
         let members = &problem.with_fixed(members);
-        let mut taken = vec![false; n_rows];
-        members.iter().for_each(|&row| taken[row as usize] = true);
+        let mut taken = membership(n_rows, members);
         let waiting = self
             .queue
             .iter()

@@ -10,6 +10,7 @@ use crate::data::Row;
 use crate::limits::filled;
 use crate::model::teacher::{PackedNeighbor, Probes, nearest_as};
 use crate::neighbors::{Engine, Neighbor, Search};
+use crate::select::shared::membership;
 use crate::{Result, Stage};
 
 /// Each probe's `depth` nearest in `among`, which is not empty.
@@ -28,8 +29,7 @@ pub(super) fn nearest(
         return Ok(Nearest { neighbors, depth });
     }
     let (lists, depth) = nearest_as(engine, among, depth, (Row::MAX, |near| near.row), stage)?;
-    let mut is_among = vec![false; engine.labels().n_rows()];
-    among.iter().for_each(|&row| is_among[row as usize] = true);
+    let is_among = membership(engine.labels().n_rows(), among);
     let around = |row: Row| {
         let list = lists[row as usize * depth..][..depth].iter().copied();
         list.chain(is_among[row as usize].then_some(row))

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Class, Labels, Row};
 use crate::model::teacher::Neighborhoods;
 use crate::select::search::Objective;
+use crate::select::shared::values_at;
 
 /// A row's weight is that of its class, times its own factor.
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,10 +50,9 @@ impl Weights {
 
     /// Those of some classes and rows.
     pub fn restrict(&self, classes: impl Iterator<Item = usize>, rows: &[Row]) -> Self {
-        let of_rows = |all: &Vec<f64>| rows.iter().map(|&row| all[row as usize]).collect();
         Self {
             by_class: classes.map(|class| self.by_class[class]).collect(),
-            by_row: self.by_row.as_ref().map(of_rows),
+            by_row: self.by_row.as_ref().map(|all| values_at(all, rows)),
         }
     }
 }

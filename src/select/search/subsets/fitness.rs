@@ -144,14 +144,8 @@ impl<'a> Fitness<'a> {
 
     /// Evaluates the subsets, in parallel.
     pub fn evaluate_all(&mut self, subsets: Vec<Bits>) -> Result<Vec<Individual>> {
-        let (k, smallest) = (
-            self.k,
-            subsets
-                .iter()
-                .map(|bits| bits.count_ones(..))
-                .min()
-                .unwrap_or(0),
-        );
+        let sizes = subsets.iter().map(|bits| bits.count_ones(..));
+        let (k, smallest) = (self.k, sizes.min().unwrap_or(0));
         let together = k == 1
             && !self.ranking.is_sparse(smallest, k)
             && self.ranking.steps(3, smallest) < STEPS_ALONE * subsets.len();
