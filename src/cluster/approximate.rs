@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::gathered::{RowRef, row_refs};
 use super::job::{Inputs, Job};
-use super::join::{Join, Uses};
+use super::join::{Join, RowRoles};
 use super::join_jobs::probing_in;
-use super::ledger::{Probes, Question, Way};
+use super::ledger::{Probes, Question, Strategy};
 use super::link::Handle;
 use super::nearest::{lists, nearest};
 use super::remote::RemoteRows;
@@ -85,12 +85,12 @@ impl<'a> Probe for RemoteRows<'a> {
     }
 
     fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors> {
-        let way = if queries.len() <= FEW_QUERIES {
-            Way::Scan
+        let strategy = if queries.len() <= FEW_QUERIES {
+            Strategy::Scan
         } else {
-            Way::Exact
+            Strategy::Exact
         };
-        nearest(self, queries, among, wanted, way)
+        nearest(self, queries, among, wanted, strategy)
     }
 
     fn try_out(&self, trial: Trial, truth: Neighbors) -> Result<Option<(Self::Cells, f64)>> {
@@ -129,18 +129,18 @@ impl<'a> Probe for RemoteRows<'a> {
         among: &[Row],
         (k, side): (usize, Side),
     ) -> Result<Neighbors> {
-        let (link, uses) = (&self.link, Uses::new(self.link.n_rows, queries, among));
+        let (link, roles) = (&self.link, RowRoles::new(self.link.n_rows, queries, among));
         let plan = |_: &Vec<(u32, Row)>, &at: &usize| {
             let rows = (0..).zip(&self.blocks[at].rows);
             let positions: Vec<u32> = rows
-                .filter_map(|(at, &row)| uses.has(row).then_some(at))
+                .filter_map(|(at, &row)| roles.has(row).then_some(at))
                 .collect();
             let inputs = vec![self.blocks[at].handle.clone(), probing.clone()];
             Ok((!positions.is_empty()).then_some((Homes(positions), inputs)))
         };
         let record = |homes: &mut Vec<(u32, Row)>, at: usize, found: Vec<u32>| {
             let rows = self.blocks[at].rows.iter().copied();
-            homes.extend(found.into_iter().zip(rows.filter(|&row| uses.has(row))));
+            homes.extend(found.into_iter().zip(rows.filter(|&row| roles.has(row))));
         };
         let mut homes = Vec::new();
         link.for_each(&mut homes, 0..self.blocks.len(), plan, record)?;
@@ -149,19 +149,19 @@ impl<'a> Probe for RemoteRows<'a> {
         let n_blocks = by_home
             .len()
             .div_ceil(link.block_rows)
-            .max(link.slots.min(by_home.len() / LEAST_IN_BLOCK));
+            .max(link.n_threads.min(by_home.len() / LEAST_IN_BLOCK));
         let blocks = link.regroup(
             &self.blocks,
             by_home.chunks(by_home.len().div_ceil(n_blocks)),
         )?;
-        let way = Way::Probe(*probes);
+        let strategy = Strategy::Probe(*probes);
         let join = Join {
             probing: Some(probing),
-            ..Join::new(self, Question::Nearest { k, side, way })
+            ..Join::new(self, Question::Nearest { k, side, strategy })
         };
         let opened = blocks
             .into_iter()
-            .filter_map(|block| join.open((&block, &[]), |row| uses.of(row)).transpose());
+            .filter_map(|block| join.open((&block, &[]), |row| roles.of(row)).transpose());
         lists(&join, opened.collect::<Result<_>>()?, (queries.len(), k))
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{Inputs, Job};
 use super::link::{Handle, Link};
 use crate::data::Row;
-use crate::select::shared::packed;
+use crate::select::shared::batched;
 use crate::{Error, Result, Table};
 
 /// The most parts into which one step of a shuffle cuts a block. More steps move more data, and
@@ -174,7 +174,7 @@ impl<'a> Link<'a> {
 
     /// Joins neighbouring blocks while they fit in a block.
     fn pack(&self, blocks: Vec<Block<'a>>) -> Result<Vec<Block<'a>>> {
-        let runs = packed(blocks, |block| block.rows.len(), self.block_rows);
+        let runs = batched(blocks, |block| block.rows.len(), self.block_rows);
         runs.iter().map(|run| self.stack(run)).collect()
     }
 }

@@ -9,7 +9,7 @@ use super::remote::RemoteRows;
 use super::statistics::contents;
 use crate::Result;
 use crate::data::{Class, Duplicates, Row};
-use crate::select::shared::packed;
+use crate::select::shared::batched;
 
 /// Finds, for each row of a part, the first that is identical to it.
 #[derive(Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub(super) fn duplicates(remote: &RemoteRows<'_>, classes: &[Class]) -> Result<D
     // A group that is too large for a part is compared in pieces, and then their first rows are.
     while !open.is_empty() {
         let groups = (open.chunk_by(|&a, &b| hash(a) == hash(b))).filter(|rows| rows.len() > 1);
-        let pieces = packed(
+        let pieces = batched(
             groups.clone().flat_map(|rows| rows.chunks(most)),
             |rows| rows.len(),
             most,

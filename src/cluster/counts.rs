@@ -1,6 +1,6 @@
 //! Counts within radii, which add up over the blocks.
 
-use super::join::{Join, NO_QUERY, Uses};
+use super::join::{Join, NO_QUERY, RowRoles};
 use super::ledger::{Count, Question, records};
 use super::remote::RemoteRows;
 use crate::Result;
@@ -20,12 +20,12 @@ pub(super) fn local_counts(
         weights: weights.unwrap_or_default(),
         ..Join::new(remote, Question::Counts)
     };
-    let uses = Uses::new(remote.link.n_rows, queries, among);
+    let roles = RowRoles::new(remote.link.n_rows, queries, among);
     let mut counts = LocalCounts {
         reach: vec![0; queries.len()],
         cover: vec![0; queries.len()],
     };
-    join.run(join.open_all(|row| uses.of(row))?, |queries, answers| {
+    join.run(join.open_all(|row| roles.of(row))?, |queries, answers| {
         for (&query, &Count { reach, cover }) in queries.iter().zip(records(answers)?) {
             if query != NO_QUERY {
                 (counts.reach[query as usize], counts.cover[query as usize]) = (reach, cover);

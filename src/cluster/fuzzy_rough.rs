@@ -12,13 +12,13 @@ use crate::data::Row;
 use crate::distance::ReducedDistance;
 use crate::neighbors::Neighbor;
 use crate::select::edition::fuzzy_rough::{aggregate, gains, map_denominators};
-use crate::select::shared::{Aggregation, Likeness, Watcher};
+use crate::select::shared::{Aggregation, FuzzyOperators, TrackedRow};
 use crate::{Error, Result};
 
 /// For each row of a batch, the denominators of its enemies in a block that can affect its α.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Denominators {
-    likeness: Likeness,
+    operators: FuzzyOperators,
     row_refs: [Vec<RowRef>; 2],
 }
 
@@ -30,19 +30,19 @@ impl Job for Denominators {
         let gathered = inputs.gather(&self.row_refs)?;
         let [queries, among] = self.row_refs.map(|row_refs| gathered.locals(&row_refs));
         let keep = |all: &mut [ReducedDistance], _: &mut Vec<ReducedDistance>| match self
-            .likeness
+            .operators
             .aggregation
         {
             Aggregation::Max => all.iter().min().map(|least| least.0).into_iter().collect(),
             Aggregation::Owa => bytemuck::cast_slice(all).to_vec(),
         };
-        map_denominators(self.likeness, &gathered.engine, &queries, &among, keep)
+        map_denominators(self.operators, &gathered.engine, &queries, &among, keep)
     }
 }
 
 /// α for each row of a batch, from every block's [`Denominators`].
 #[derive(Serialize, Deserialize)]
-pub(super) struct Critical(Likeness);
+pub(super) struct Critical(FuzzyOperators);
 
 impl Job for Critical {
     const NAME: &'static str = "critical values";
@@ -70,26 +70,26 @@ impl Job for Critical {
 pub(super) struct Gains {
     /// Of the watchers, and of the run in its order.
     row_refs: [Vec<RowRef>; 2],
-    watchers: Vec<Watcher>,
+    tracked_rows: Vec<TrackedRow>,
 }
 
 impl Job for Gains {
     const NAME: &'static str = "levels";
     /// The gains, and the watchers whose nearest member changed.
-    type Reply = (Vec<i32>, Vec<Watcher>);
+    type Reply = (Vec<i32>, Vec<TrackedRow>);
 
     fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
         let gathered = inputs.gather(&self.row_refs)?;
-        let renumber = |watcher: &Watcher, number: &dyn Fn(Row) -> Row| Watcher {
-            row: number(watcher.row),
+        let renumber = |tracked: &TrackedRow, number: &dyn Fn(Row) -> Row| TrackedRow {
+            row: number(tracked.row),
             nearest: Neighbor {
-                row: number(watcher.nearest.row),
-                ..watcher.nearest
+                row: number(tracked.nearest.row),
+                ..tracked.nearest
             },
-            ..*watcher
+            ..*tracked
         };
-        let before: Vec<Watcher> = (self.watchers.iter())
-            .map(|watcher| renumber(watcher, &|row| gathered.local(row)))
+        let before: Vec<TrackedRow> = (self.tracked_rows.iter())
+            .map(|tracked| renumber(tracked, &|row| gathered.local(row)))
             .collect();
         let mut after = before.clone();
         let gains = gains(
@@ -99,19 +99,22 @@ impl Job for Gains {
         )?;
         let changed = (after.iter().zip(&before))
             .filter(|(after, before)| after.nearest != before.nearest)
-            .map(|(watcher, _)| renumber(watcher, &|row| gathered.global(row)));
+            .map(|(tracked, _)| renumber(tracked, &|row| gathered.global(row)));
         Ok((gains, changed.collect()))
     }
 }
 
 /// OWA sorts all of a row's enemies, so a batch has as many rows as one worker can sort for.
-pub(super) fn critical_values(remote: &RemoteRows<'_>, likeness: Likeness) -> Result<Vec<f64>> {
+pub(super) fn critical_values(
+    remote: &RemoteRows<'_>,
+    operators: FuzzyOperators,
+) -> Result<Vec<f64>> {
     let link = &remote.link;
-    let per_row = match likeness.aggregation {
+    let per_row = match operators.aggregation {
         Aggregation::Max => remote.blocks.len(),
         Aggregation::Owa => link.n_rows,
     };
-    if likeness.aggregation == Aggregation::Owa && per_row > remote.list_len {
+    if operators.aggregation == Aggregation::Owa && per_row > remote.list_len {
         let what = "rows for OWA, which sorts a row's enemies in one worker's memory";
         return Err(Error::Limit {
             what,
@@ -136,11 +139,14 @@ pub(super) fn critical_values(remote: &RemoteRows<'_>, likeness: Likeness) -> Re
             let measure = |other: &Block<'_>| {
                 let row_refs =
                     [&batch.rows, &other.rows].map(|rows| row_refs(rows, &remote.labels));
-                Denominators { likeness, row_refs }
+                Denominators {
+                    operators,
+                    row_refs,
+                }
             };
             let parts = (remote.blocks.iter())
                 .map(|other| link.start(&measure(other), &[&batch.handle, &other.handle]));
-            Ok(Some((Critical(likeness), parts.collect::<Result<_>>()?)))
+            Ok(Some((Critical(operators), parts.collect::<Result<_>>()?)))
         },
         |alphas, (block, positions), found| {
             for (&row, alpha) in block.rows[positions].iter().zip(found) {
@@ -155,45 +161,52 @@ pub(super) fn critical_values(remote: &RemoteRows<'_>, likeness: Likeness) -> Re
 pub(super) fn gains_in_runs(
     remote: &RemoteRows<'_>,
     order: &[Row],
-    watchers: &mut [Watcher],
+    tracked_rows: &mut [TrackedRow],
 ) -> Result<Vec<i32>> {
     let link = &remote.link;
     let stage = link.context.stage(Gains::NAME, order.len());
-    let (mut watcher_of, mut turn_of) = (vec![None; link.n_rows], vec![0; link.n_rows]);
+    let (mut place_of, mut turn_of) = (vec![None; link.n_rows], vec![0; link.n_rows]);
     (0u32..)
-        .zip(&*watchers)
-        .for_each(|(at, w)| watcher_of[w.row as usize] = Some(at));
+        .zip(&*tracked_rows)
+        .for_each(|(at, w)| place_of[w.row as usize] = Some(at));
     (0u32..)
         .zip(order)
         .for_each(|(turn, &row)| turn_of[row as usize] = turn);
-    let (mut all_gains, mut watchers) = (vec![0; order.len()], watchers);
+    let (mut all_gains, mut tracked_rows) = (vec![0; order.len()], tracked_rows);
     let runs = link.regroup(&remote.blocks, order.chunks(link.block_rows))?;
     for (run, gains) in runs.into_iter().zip(all_gains.chunks_mut(link.block_rows)) {
         let mut joining = row_refs(&run.rows, &remote.labels);
         joining.sort_unstable_by_key(|row_ref| turn_of[row_ref.row as usize]);
         link.for_each(
-            &mut watchers,
+            &mut tracked_rows,
             remote.blocks.iter(),
             |all, block| {
-                let (watching, watchers): (Vec<_>, Vec<_>) = row_refs(&block.rows, &remote.labels)
-                    .into_iter()
-                    .filter_map(|row_ref| {
-                        Some((row_ref, all[watcher_of[row_ref.row as usize]? as usize]))
-                    })
-                    .filter(|(_, watcher)| !watcher.is_settled())
-                    .unzip();
+                let (in_block, tracked_rows): (Vec<_>, Vec<_>) =
+                    row_refs(&block.rows, &remote.labels)
+                        .into_iter()
+                        .filter_map(|row_ref| {
+                            Some((row_ref, all[place_of[row_ref.row as usize]? as usize]))
+                        })
+                        .filter(|(_, tracked)| !tracked.is_settled())
+                        .unzip();
                 let inputs = vec![Arc::clone(&block.handle), Arc::clone(&run.handle)];
-                let row_refs = [watching, joining.clone()];
-                Ok((!watchers.is_empty()).then_some((Gains { row_refs, watchers }, inputs)))
+                let row_refs = [in_block, joining.clone()];
+                Ok((!tracked_rows.is_empty()).then_some((
+                    Gains {
+                        row_refs,
+                        tracked_rows,
+                    },
+                    inputs,
+                )))
             },
             |all, _, (found, changed)| {
                 gains
                     .iter_mut()
                     .zip(found)
                     .for_each(|(gain, part)| *gain += part);
-                for watcher in changed {
-                    if let Some(at) = watcher_of[watcher.row as usize] {
-                        all[at as usize] = watcher;
+                for tracked in changed {
+                    if let Some(at) = place_of[tracked.row as usize] {
+                        all[at as usize] = tracked;
                     }
                 }
             },

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::block::Block;
 use super::gathered::{Gathered, RowRef, row_refs};
 use super::join::{Join, JoinBlock, NO_QUERY};
-use super::ledger::{Question, Way};
+use super::ledger::{Question, Strategy};
 use super::nearest::lists;
 use super::remote::RemoteRows;
 use crate::data::Row;
@@ -99,7 +99,7 @@ impl<'a> EarlierMembers<'a> {
             Question::Nearest {
                 k,
                 side: Side::Any,
-                way: Way::Exact,
+                strategy: Strategy::Exact,
             },
         );
         for members in &self.blocks[self.opened.len()..] {
@@ -107,9 +107,9 @@ impl<'a> EarlierMembers<'a> {
                 .extend(join.open((members, &[]), |_| (NO_QUERY, true))?);
         }
         // Few blocks would leave workers idle, so the run is shared out too.
-        let slots = remote.link.slots;
-        let n_shares = if self.blocks.len() < 4 * slots {
-            slots.div_ceil(self.blocks.len()).max(2).min(slots)
+        let n_threads = remote.link.n_threads;
+        let n_shares = if self.blocks.len() < 4 * n_threads {
+            n_threads.div_ceil(self.blocks.len()).max(2).min(n_threads)
         } else {
             1
         };

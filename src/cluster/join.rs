@@ -10,8 +10,8 @@ use std::sync::Arc;
 use super::block::Block;
 use super::bounds::floor;
 use super::job::decode;
-use super::join_jobs::{Across, Done, Merge, Report, Within};
-use super::ledger::{ASKS, LedgerView, OFFERED, Question, Roster};
+use super::join_jobs::{Across, Done, LargestLimit, Merge, Within};
+use super::ledger::{ASKS, LedgerView, OFFERED, Question, RowInfo};
 use super::link::Handle;
 use super::remote::RemoteRows;
 use crate::Result;
@@ -21,20 +21,20 @@ use crate::distance::{LEAST_ROUTED_WIDTH, ReducedDistance};
 /// The most blocks that one meets in each of the first waves, and then in every later one. Later
 /// jobs take their limits from the last of those ledgers, so that a lost ledger costs only its own jobs.
 const PARTNERS: [usize; 3] = [4, 8, 16];
-const FEW_PAIRS_FOR_SLOT: usize = 3;
+const FEW_PAIRS_PER_THREAD: usize = 3;
 /// Roughly a scan's time for a pair, as a share of that in f32.
 const SCAN_COST: f64 = 0.4;
 pub(super) const NO_QUERY: u32 = u32::MAX;
 
 /// For every row, its place among the queries or [`NO_QUERY`], and whether it is offered.
-pub(super) struct Uses(Vec<(u32, bool)>);
+pub(super) struct RowRoles(Vec<(u32, bool)>);
 
-impl Uses {
+impl RowRoles {
     pub fn new(n_rows: usize, queries: &[Row], among: &[Row]) -> Self {
-        let mut uses = vec![(NO_QUERY, false); n_rows];
-        (queries.iter().zip(0..)).for_each(|(&row, at)| uses[row as usize].0 = at);
-        among.iter().for_each(|&row| uses[row as usize].1 = true);
-        Self(uses)
+        let mut roles = vec![(NO_QUERY, false); n_rows];
+        (queries.iter().zip(0..)).for_each(|(&row, at)| roles[row as usize].0 = at);
+        among.iter().for_each(|&row| roles[row as usize].1 = true);
+        Self(roles)
     }
 
     #[inline]
@@ -92,42 +92,45 @@ impl<'j, 'a> Join<'j, 'a> {
         }
     }
 
-    /// Opens a block's ledger, unless `uses` gives none of its rows a use.
+    /// Opens a block's ledger, unless `roles_of` gives none of its rows a use.
     pub fn open(
         &self,
         (block, extents): (&Block<'a>, &[Extent]),
-        uses: impl Fn(Row) -> (u32, bool),
+        roles_of: impl Fn(Row) -> (u32, bool),
     ) -> Result<Option<JoinBlock<'a>>> {
         fn picked<T: Copy>(all: &[T], rows: &[Row]) -> Vec<T> {
             rows.iter()
                 .map_while(|&row| all.get(row as usize).copied())
                 .collect()
         }
-        let role = |(query, offered)| {
-            let role = ASKS * u8::from(query != NO_QUERY) + OFFERED * u8::from(offered);
-            (query, role)
+        let with_bits = |(query, offered)| {
+            let bits = ASKS * u8::from(query != NO_QUERY) + OFFERED * u8::from(offered);
+            (query, bits)
         };
-        let (queries, roles): (Vec<u32>, Vec<u8>) =
-            block.rows.iter().map(|&row| role(uses(row))).unzip();
+        let (queries, roles): (Vec<u32>, Vec<u8>) = block
+            .rows
+            .iter()
+            .map(|&row| with_bits(roles_of(row)))
+            .unzip();
         let [n_queries, n_offered] =
-            [ASKS, OFFERED].map(|role| roles.iter().filter(|&own| own & role != 0).count());
+            [ASKS, OFFERED].map(|bits| roles.iter().filter(|&own| own & bits != 0).count());
         if n_queries + n_offered == 0 {
             return Ok(None);
         }
-        let roster = Roster {
+        let info = RowInfo {
             rows: block.rows.clone(),
             classes: picked(self.remote.labels.classes(), &block.rows),
             radii: picked(self.radii, &block.rows),
             weights: picked(self.weights, &block.rows),
             roles,
-            ..Roster::default()
+            ..RowInfo::default()
         };
         let reach = match self.question {
             Question::Nearest { .. } => ReducedDistance::INFINITY,
             Question::Counts => {
-                let radii = roster.radii.iter().zip(&roster.roles);
+                let radii = info.radii.iter().zip(&info.roles);
                 (radii
-                    .filter_map(|(&radius, &role)| (role != 0).then_some(radius))
+                    .filter_map(|(&radius, &bits)| (bits != 0).then_some(radius))
                     .max())
                 .unwrap_or_default()
             }
@@ -139,7 +142,7 @@ impl<'j, 'a> Join<'j, 'a> {
             ledger: self.remote.link.start(
                 &Within {
                     question: self.question,
-                    roster,
+                    info,
                 },
                 &inputs,
             )?,
@@ -152,10 +155,10 @@ impl<'j, 'a> Join<'j, 'a> {
     }
 
     /// [`Self::open`] for each of the table's own blocks.
-    pub fn open_all(&self, uses: impl Fn(Row) -> (u32, bool)) -> Result<Vec<JoinBlock<'a>>> {
+    pub fn open_all(&self, roles_of: impl Fn(Row) -> (u32, bool)) -> Result<Vec<JoinBlock<'a>>> {
         let blocks = self.remote.blocks.iter().zip(&self.remote.boxes);
         blocks
-            .filter_map(|(block, extents)| self.open((block, extents), &uses).transpose())
+            .filter_map(|(block, extents)| self.open((block, extents), &roles_of).transpose())
             .collect()
     }
 
@@ -175,7 +178,7 @@ impl<'j, 'a> Join<'j, 'a> {
         // The ledgers from which the jobs take their limits.
         let mut limiting = Vec::new();
         // A few pairs are better started at once than chosen by the first limits.
-        let is_worth_waiting = pairs.len() > FEW_PAIRS_FOR_SLOT * link.slots
+        let is_worth_waiting = pairs.len() > FEW_PAIRS_PER_THREAD * link.n_threads
             && pairs.iter().any(|pair| pair.floor > ReducedDistance::ZERO);
         let mut unreported = if is_worth_waiting {
             asking.clone()
@@ -189,7 +192,7 @@ impl<'j, 'a> Join<'j, 'a> {
             }
             // Waiting for the reports also keeps the finds of all but one wave out of memory.
             let reports = link.map(unreported.iter().map(|&at| &blocks[at].ledger), |_| {
-                Report(self.question)
+                LargestLimit(self.question)
             })?;
             for (&at, reach) in unreported.iter().zip(reports) {
                 blocks[at].reach = blocks[at].reach.min(reach);
@@ -202,7 +205,8 @@ impl<'j, 'a> Join<'j, 'a> {
                     .map(|block| Arc::clone(&block.ledger))
                     .collect();
             }
-            let most = PARTNERS[number.min(PARTNERS.len() - 1)].max(2 * link.slots / asking.len());
+            let most =
+                PARTNERS[number.min(PARTNERS.len() - 1)].max(2 * link.n_threads / asking.len());
             unreported = self.meet(
                 &next_wave(&mut pairs, &blocks, most),
                 &mut blocks,
@@ -244,7 +248,7 @@ impl<'j, 'a> Join<'j, 'a> {
             (self.question, link.routed_width())
         {
             link.context
-                .count_scan(touching * width as f64 * SCAN_COST / link.slots as f64);
+                .count_scan(touching * width as f64 * SCAN_COST / link.n_threads as f64);
         }
         // Among equally near pairs, each block's partners are spread evenly over the waves.
         pairs.sort_by_key(|pair| (pair.floor, pair.blocks[0] ^ pair.blocks[1]));
@@ -270,9 +274,9 @@ impl<'j, 'a> Join<'j, 'a> {
         limiting: &[Handle<'a>],
     ) -> Result<Vec<usize>> {
         let (link, question) = (&self.remote.link, self.question);
-        let finds = RefCell::new(vec![Vec::new(); blocks.len()]);
+        let updates = RefCell::new(vec![Vec::new(); blocks.len()]);
         // A worker fetches the blocks of all the jobs that it is given, so it gets a few at a time.
-        let is_paced = wave.len() > FEW_PAIRS_FOR_SLOT * link.slots;
+        let is_paced = wave.len() > FEW_PAIRS_PER_THREAD * link.n_threads;
         let start = |(): &(), &&Pair { blocks: [a, b], .. }: &&Pair| {
             let inputs = [
                 &blocks[a].cells,
@@ -283,23 +287,23 @@ impl<'j, 'a> Join<'j, 'a> {
             let found = link.start(&Across(question), &inputs)?;
             for (own, other) in [(a, b), (b, a)] {
                 if blocks[own].n_queries > 0 && blocks[other].n_offered > 0 {
-                    finds.borrow_mut()[own].push((Arc::clone(&found), own == b));
+                    updates.borrow_mut()[own].push((Arc::clone(&found), own == b));
                 }
             }
             Ok(is_paced.then(|| (Done, vec![found])))
         };
         link.for_each(&mut (), wave.iter(), start, |(), _, ()| {})?;
-        let finds = finds.into_inner();
+        let updates = updates.into_inner();
         let mut merged = Vec::new();
-        for (at, finds) in finds
+        for (at, updates) in updates
             .iter()
             .enumerate()
-            .filter(|(_, finds)| !finds.is_empty())
+            .filter(|(_, updates)| !updates.is_empty())
         {
-            let is_second = finds.iter().map(|&(_, is_second)| is_second).collect();
+            let is_second = updates.iter().map(|&(_, is_second)| is_second).collect();
             let inputs: Vec<_> = [&blocks[at].ledger]
                 .into_iter()
-                .chain(finds.iter().map(|(found, _)| found))
+                .chain(updates.iter().map(|(found, _)| found))
                 .collect();
             blocks[at].ledger = link.start(
                 &Merge {

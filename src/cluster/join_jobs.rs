@@ -1,10 +1,10 @@
-//! The jobs of a join. Their replies stay on the workers, except for those of [`Report`] and [`Done`].
+//! The jobs of a join. Their replies stay on the workers, except for those of [`LargestLimit`] and [`Done`].
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::job::{Inputs, Job, decode, encode};
-use super::ledger::{ASKS, JobBlock, Ledger, LedgerView, OFFERED, Question, Roster, Way};
+use super::ledger::{ASKS, JobBlock, Ledger, LedgerView, OFFERED, Question, RowInfo, Strategy};
 use super::pairs::search;
 use crate::data::Row;
 use crate::distance::ReducedDistance;
@@ -26,7 +26,7 @@ pub(super) fn probing_in(inputs: &Inputs<'_>) -> Result<Probing> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Within {
     pub question: Question,
-    pub roster: Roster,
+    pub info: RowInfo,
 }
 
 impl Job for Within {
@@ -34,39 +34,36 @@ impl Job for Within {
     type Reply = Ledger;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Ledger> {
-        let Self {
-            question,
-            mut roster,
-        } = self;
+        let Self { question, mut info } = self;
         let with_role = |role: u8| -> Vec<Row> {
             (0..)
-                .zip(&roster.roles)
+                .zip(&info.roles)
                 .filter_map(|(at, own)| (own & role != 0).then_some(at))
                 .collect()
         };
         let (queries, among) = (with_role(ASKS), with_role(OFFERED));
         if let Question::Nearest {
-            way: Way::Probe(_), ..
+            strategy: Strategy::Probe(_),
+            ..
         } = question
         {
             let probing = probing_in(&inputs)?;
             let roles = Roles::of(&probing, &queries, &among);
-            (roster.homes, roster.probes) =
-                probing.route(&inputs.points()?, roles, inputs.context)?;
+            (info.homes, info.probes) = probing.route(&inputs.points()?, roles, inputs.context)?;
         }
         let n_answers = if queries.is_empty() {
             0
         } else {
-            roster.roles.len()
+            info.roles.len()
         };
         let mut ledger = Ledger {
-            roster: encode(&roster)?,
+            info: encode(&info)?,
             answers: question.blank(n_answers)?,
         };
         if !queries.is_empty() && !among.is_empty() {
-            let limits = question.limits(&roster, &ledger.answers)?;
-            let [finds, _] = search(inputs, vec![JobBlock { roster, limits }], question)?;
-            question.merge(&mut ledger.answers, &finds)?;
+            let limits = question.limits(&info, &ledger.answers)?;
+            let [updates, _] = search(inputs, vec![JobBlock { info, limits }], question)?;
+            question.merge(&mut ledger.answers, &updates)?;
         }
         Ok(ledger)
     }
@@ -83,10 +80,10 @@ impl Job for Across {
     fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {
         let block = |at: usize| {
             let ledger: LedgerView<'_> = decode(reply(&inputs, at)?)?;
-            let roster = decode(ledger.roster)?;
+            let info = decode(ledger.info)?;
             Ok::<_, Error>(JobBlock {
-                limits: self.0.limits(&roster, ledger.answers)?,
-                roster,
+                limits: self.0.limits(&info, ledger.answers)?,
+                info,
             })
         };
         let blocks = vec![block(0)?, block(1)?];
@@ -107,15 +104,15 @@ impl Job for Merge {
     type Reply = Ledger;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Ledger> {
-        let LedgerView { roster, answers } = decode(reply(&inputs, 0)?)?;
+        let LedgerView { info, answers } = decode(reply(&inputs, 0)?)?;
         let mut answers = answers.to_vec();
         for (at, is_second) in (1..).zip(self.is_second) {
-            let finds: [&[u8]; 2] = decode(reply(&inputs, at)?)?;
+            let updates: [&[u8]; 2] = decode(reply(&inputs, at)?)?;
             self.question
-                .merge(&mut answers, finds[usize::from(is_second)])?;
+                .merge(&mut answers, updates[usize::from(is_second)])?;
         }
         Ok(Ledger {
-            roster: roster.to_vec(),
+            info: info.to_vec(),
             answers,
         })
     }
@@ -123,15 +120,15 @@ impl Job for Merge {
 
 /// Tells the client a ledger's largest limit, which shows it the blocks that can still matter.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Report(pub Question);
+pub(super) struct LargestLimit(pub Question);
 
-impl Job for Report {
+impl Job for LargestLimit {
     const NAME: &'static str = "searching blocks";
     type Reply = ReducedDistance;
 
     fn run(self, inputs: Inputs<'_>) -> Result<ReducedDistance> {
         let ledger: LedgerView<'_> = decode(reply(&inputs, 0)?)?;
-        let limits = self.0.limits(&decode(ledger.roster)?, ledger.answers)?;
+        let limits = self.0.limits(&decode(ledger.info)?, ledger.answers)?;
         Ok(limits.into_iter().max().unwrap_or_default())
     }
 }

@@ -13,15 +13,15 @@ use super::remote::{RemoteRows, is_plain};
 use super::statistics::RemoteStatistics;
 use crate::data::{Class, Labels, Row};
 use crate::model::label_errors::{
-    Belief, DistinctRows, NEIGHBORS, Opinions, Verdicts, gather, is_table, judge, leader,
-    learned_distance, vote_among,
+    DistinctRows, Estimates, NEIGHBORS, Probabilities, Verdicts, estimate_classes, is_table, judge,
+    leader, learned_distance, vote_among,
 };
 use crate::model::learn_geometry;
 use crate::neighbors::approximate::{QUERIES_IN_BATCH, consider};
 use crate::neighbors::{Engine, Search, Side};
 use crate::rng::Rng;
 use crate::runtime::same_length;
-use crate::select::shared::{packed, values_at};
+use crate::select::shared::{batched, values_at};
 use crate::{Geometry, Result};
 
 /// The most rows in a part. Results depend on it, so it must not follow the workers' memory.
@@ -53,7 +53,7 @@ pub(super) fn judge_labels(
         if learn_distance && is_table && remote.labels.n_classes() > 1 {
             remote.link.geometry = learned_geometry(&remote)?;
         }
-        Searched::new(remote, is_table.then(|| geometry.clone()))
+        RemoteDistinct::new(remote, is_table.then(|| geometry.clone()))
     };
     judge(whole, duplicates, distinct, rng)
 }
@@ -80,18 +80,18 @@ fn learned_geometry(remote: &RemoteRows<'_>) -> Result<Geometry> {
 }
 
 /// Of each row's neighbours, only their vote and its leader are kept.
-struct Searched<'a> {
+struct RemoteDistinct<'a> {
     remote: RemoteRows<'a>,
     /// The geometry with all the columns, if those are separate measurements.
     table: Option<Geometry>,
-    votes: Vec<Belief>,
+    votes: Vec<Probabilities>,
     leaders: Vec<Row>,
 }
 
-impl<'a> Searched<'a> {
+impl<'a> RemoteDistinct<'a> {
     fn new(remote: RemoteRows<'a>, table: Option<Geometry>) -> Result<Self> {
         let all: Vec<Row> = (0..remote.link.n_rows as Row).collect();
-        let (mut votes, mut leaders) = (vec![Belief::new(); all.len()], all.clone());
+        let (mut votes, mut leaders) = (vec![Probabilities::new(); all.len()], all.clone());
         for queries in batches(&remote, &all) {
             let lists = remote.nearest(&queries, &all, NEIGHBORS, Side::Any)?;
             for (&row, near) in queries.iter().zip(lists.iter()) {
@@ -123,13 +123,13 @@ fn batches(remote: &RemoteRows<'_>, all: &[Row]) -> Vec<Vec<Row>> {
         rows.sort_unstable();
         rows
     };
-    (packed(&remote.blocks, |block| block.rows.len(), QUERIES_AT_ONCE)
+    (batched(&remote.blocks, |block| block.rows.len(), QUERIES_AT_ONCE)
         .into_iter()
         .map(rows_of))
     .collect()
 }
 
-impl DistinctRows for Searched<'_> {
+impl DistinctRows for RemoteDistinct<'_> {
     fn leaders(&self) -> Vec<Row> {
         self.leaders.clone()
     }
@@ -143,7 +143,7 @@ impl DistinctRows for Searched<'_> {
         Self::new(remote, self.table)
     }
 
-    fn opinions(self, rng: &mut Rng) -> Result<Opinions> {
+    fn estimates(self, rng: &mut Rng) -> Result<Estimates> {
         let labels = &self.remote.labels;
         let (parts, rngs): (Vec<Vec<Row>>, Vec<Rng>) = deal(labels, rng).into_iter().unzip();
         let parts: Vec<&[Row]> = parts.iter().map(Vec::as_slice).collect();
@@ -159,13 +159,13 @@ impl DistinctRows for Searched<'_> {
                 rng: rngs[at].clone(),
             })
         })?;
-        let mut opinions = vec![Vec::new(); labels.n_rows()];
+        let mut estimates = vec![Vec::new(); labels.n_rows()];
         for (&row, mut own) in parts.into_iter().flatten().zip(found.into_iter().flatten()) {
             own.iter_mut()
                 .for_each(|each| each.class = labels.code(each.class));
-            opinions[row as usize] = own;
+            estimates[row as usize] = own;
         }
-        Ok(opinions)
+        Ok(estimates)
     }
 }
 
@@ -192,15 +192,15 @@ pub(super) struct Judging {
     part: Part,
     table: Option<Geometry>,
     classes: Vec<Class>,
-    votes: Vec<Belief>,
+    votes: Vec<Probabilities>,
     rng: Rng,
 }
 
 impl Job for Judging {
     const NAME: &'static str = "judging the labels";
-    type Reply = Opinions;
+    type Reply = Estimates;
 
-    fn run(mut self, inputs: Inputs<'_>) -> Result<Opinions> {
+    fn run(mut self, inputs: Inputs<'_>) -> Result<Estimates> {
         same_length("classes", self.part.len(), self.classes.len())?;
         same_length("votes", self.part.len(), self.votes.len())?;
         let in_geometry = |geometry| points(geometry, &inputs.blocks, &[&self.part]);
@@ -218,11 +218,11 @@ impl Job for Judging {
         let table = self.table.as_ref().map(in_geometry).transpose()?;
         let engine = Engine::new(in_geometry(&inputs.geometry)?, labels, inputs.context);
         let votes = |row: Row| self.votes[row as usize].clone();
-        let mut opinions = gather(&engine, table.as_ref(), votes, &mut self.rng)?;
-        for each in opinions.iter_mut().flatten() {
+        let mut estimates = estimate_classes(&engine, table.as_ref(), votes, &mut self.rng)?;
+        for each in estimates.iter_mut().flatten() {
             each.class =
                 (each.class.checked_sub(n_present)).unwrap_or_else(|| present[each.class as usize]);
         }
-        Ok(opinions)
+        Ok(estimates)
     }
 }

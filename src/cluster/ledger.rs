@@ -21,14 +21,14 @@ pub(super) enum Question {
     Nearest {
         k: usize,
         side: Side,
-        way: Way,
+        strategy: Strategy,
     },
     /// [`Search::local_counts`](crate::neighbors::Search::local_counts).
     Counts,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Way {
+pub(super) enum Strategy {
     Exact,
     /// Exact too, for so few queries among wide rows that no tree is built.
     Scan,
@@ -45,7 +45,7 @@ pub(super) struct Probes {
 
 /// The rows of a block, by position. A list that the question does not need is empty.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Roster {
+pub(super) struct RowInfo {
     pub rows: Vec<Row>,
     pub classes: Vec<Class>,
     /// [`ASKS`], [`OFFERED`], both or neither.
@@ -59,7 +59,7 @@ pub(super) struct Roster {
 
 /// One block of a job.
 pub(super) struct JobBlock {
-    pub roster: Roster,
+    pub info: RowInfo,
     /// By position, the distance beyond which no row matters.
     pub limits: Vec<ReducedDistance>,
 }
@@ -68,7 +68,7 @@ pub(super) struct JobBlock {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Ledger {
     #[serde(with = "serde_bytes")]
-    pub roster: Vec<u8>,
+    pub info: Vec<u8>,
     #[serde(with = "serde_bytes")]
     pub answers: Vec<u8>,
 }
@@ -76,7 +76,7 @@ pub(super) struct Ledger {
 /// A [`Ledger`] that is read in place.
 #[derive(Clone, Copy, Deserialize)]
 pub(super) struct LedgerView<'a> {
-    pub roster: &'a [u8],
+    pub info: &'a [u8],
     pub answers: &'a [u8],
 }
 
@@ -98,7 +98,7 @@ pub(super) struct Count {
 /// What a job found for the query at a position.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-struct Find<T> {
+struct Update<T> {
     position: u32,
     record: T,
 }
@@ -126,8 +126,8 @@ pub(super) fn records<T: Pod>(bytes: &[u8]) -> Result<&[T]> {
 }
 
 /// Adds a find to those of one block. A query's neighbours are added in their order.
-pub(super) fn add_find<T: Pod>(finds: &mut Vec<u8>, position: u32, record: T) {
-    finds.extend_from_slice(bytes_of(&Find { position, record }));
+pub(super) fn add_update<T: Pod>(updates: &mut Vec<u8>, position: u32, record: T) {
+    updates.extend_from_slice(bytes_of(&Update { position, record }));
 }
 
 impl Question {
@@ -144,14 +144,12 @@ impl Question {
     }
 
     /// For each position, the distance beyond which no row matters to it.
-    pub fn limits(self, roster: &Roster, answers: &[u8]) -> Result<Vec<ReducedDistance>> {
+    pub fn limits(self, info: &RowInfo, answers: &[u8]) -> Result<Vec<ReducedDistance>> {
         let Self::Nearest { k, .. } = self else {
-            return Ok(roster.radii.clone());
+            return Ok(info.radii.clone());
         };
-        let mut limits = vec![ReducedDistance::ZERO; roster.roles.len()];
-        let lists = records::<Place>(answers)?
-            .chunks_exact(k)
-            .zip(&roster.roles);
+        let mut limits = vec![ReducedDistance::ZERO; info.roles.len()];
+        let lists = records::<Place>(answers)?.chunks_exact(k).zip(&info.roles);
         for (limit, (list, role)) in limits.iter_mut().zip(lists) {
             if role & ASKS != 0 {
                 *limit = Neighbor::from(list[k - 1]).rdist;
@@ -161,11 +159,11 @@ impl Question {
     }
 
     /// Adds finds, which are of other rows than the answers hold.
-    pub fn merge(self, answers: &mut [u8], finds: &[u8]) -> Result<()> {
+    pub fn merge(self, answers: &mut [u8], updates: &[u8]) -> Result<()> {
         let misfit = || Error::Malformed("reply: it does not fit its block");
         let Self::Nearest { k, .. } = self else {
             let counts: &mut [Count] = cast_slice_mut(answers);
-            for &Find { position, record } in records::<Find<Count>>(finds)? {
+            for &Update { position, record } in records::<Update<Count>>(updates)? {
                 let count = counts.get_mut(position as usize).ok_or_else(misfit)?;
                 (count.reach, count.cover) =
                     (count.reach + record.reach, count.cover + record.cover);
@@ -174,13 +172,14 @@ impl Question {
         };
         let (places, mut list): (&mut [Place], _) =
             (cast_slice_mut(answers), vec![Neighbor::NONE; k]);
-        for finds in records::<Find<Place>>(finds)?.chunk_by(|a, b| a.position == b.position) {
-            let start = finds[0].position as usize * k;
+        for updates in records::<Update<Place>>(updates)?.chunk_by(|a, b| a.position == b.position)
+        {
+            let start = updates[0].position as usize * k;
             let places = places.get_mut(start..start + k).ok_or_else(misfit)?;
             (list.iter_mut().zip(&*places)).for_each(|(near, &place)| *near = place.into());
-            finds
+            updates
                 .iter()
-                .all(|find| Neighbor::from(find.record).offer_to(&mut list));
+                .all(|update| Neighbor::from(update.record).offer_to(&mut list));
             (places.iter_mut().zip(&list)).for_each(|(place, &near)| *place = near.into());
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::{Cluster, Key};
 use crate::{Context, Geometry, Result};
 
 /// Jobs under way for each worker thread, so that none waits for the client.
-const JOBS_PER_SLOT: usize = 3;
+const JOBS_PER_THREAD: usize = 3;
 
 /// A value on the cluster, which is released with its last holder.
 pub(super) struct Held<'a> {
@@ -33,7 +33,7 @@ pub(super) struct Link<'a> {
     pub n_rows: usize,
     pub n_columns: usize,
     /// The threads of all workers.
-    pub slots: usize,
+    pub n_threads: usize,
     /// The most rows that a block should have.
     pub block_rows: usize,
 }
@@ -84,7 +84,7 @@ impl<'a> Link<'a> {
             awaited.extend(
                 started
                     .by_ref()
-                    .take(JOBS_PER_SLOT * self.slots - awaited.len()),
+                    .take(JOBS_PER_THREAD * self.n_threads - awaited.len()),
             );
             if awaited.is_empty() {
                 return Ok(());
@@ -111,7 +111,7 @@ impl<'a> Link<'a> {
         let mut items = items.fuse();
         let mut under_way = BTreeMap::new();
         loop {
-            while under_way.len() < JOBS_PER_SLOT * self.slots
+            while under_way.len() < JOBS_PER_THREAD * self.n_threads
                 && let Some(item) = items.next()
             {
                 match plan(state, &item)? {

@@ -1,7 +1,7 @@
 //! The k nearest rows: which blocks an exact search joins, and the lists that any join gives.
 
-use super::join::{Join, JoinBlock, NO_QUERY, Uses};
-use super::ledger::{Place, Question, Way, records};
+use super::join::{Join, JoinBlock, NO_QUERY, RowRoles};
+use super::ledger::{Place, Question, Strategy, records};
 use super::remote::RemoteRows;
 use crate::Result;
 use crate::data::Row;
@@ -18,33 +18,33 @@ pub(super) fn nearest(
     queries: &[Row],
     among: &[Row],
     (k, side): (usize, Side),
-    way: Way,
+    strategy: Strategy,
 ) -> Result<Neighbors> {
     let k = k.min(among.len()).max(1);
     if queries.is_empty() || among.is_empty() {
         return Neighbors::empty(queries.len(), k);
     }
     let link = &remote.link;
-    let join = Join::new(remote, Question::Nearest { k, side, way });
-    let uses = Uses::new(link.n_rows, queries, among);
+    let join = Join::new(remote, Question::Nearest { k, side, strategy });
+    let roles = RowRoles::new(link.n_rows, queries, among);
     let few_ask = queries.len() <= among.len();
     let few = if few_ask { queries } else { among };
     let is_worth_moving =
         few.len() * FEW_IN_BLOCK <= link.block_rows && remote.blocks.len() >= MANY_BLOCKS;
-    if !(is_worth_moving || matches!(way, Way::Scan)) {
+    if !(is_worth_moving || matches!(strategy, Strategy::Scan)) {
         return lists(
             &join,
-            join.open_all(|row| uses.of(row))?,
+            join.open_all(|row| roles.of(row))?,
             (queries.len(), k),
         );
     }
     let only = |asks: bool| {
-        let uses = &uses;
+        let roles = &roles;
         move |row| {
             if asks {
-                (uses.of(row).0, false)
+                (roles.of(row).0, false)
             } else {
-                (NO_QUERY, uses.of(row).1)
+                (NO_QUERY, roles.of(row).1)
             }
         }
     };

@@ -3,7 +3,7 @@
 use super::gathered::{Gathered, RowRef};
 use super::job::Inputs;
 use super::ledger::{
-    ASKS, Count, JobBlock, OFFERED, Place, Probes, Question, Roster, Way, add_find,
+    ASKS, Count, JobBlock, OFFERED, Place, Probes, Question, RowInfo, Strategy, add_update,
 };
 use super::prune::prune;
 use crate::data::Row;
@@ -37,12 +37,12 @@ pub(super) fn search(
     question: Question,
 ) -> Result<[Vec<u8>; 2]> {
     let fits = |(table, own): (&Table, &JobBlock)| {
-        let Roster {
+        let RowInfo {
             rows,
             classes,
             roles,
             ..
-        } = &own.roster;
+        } = &own.info;
         [rows.len(), classes.len(), roles.len(), own.limits.len()] == [table.n_rows(); 4]
     };
     if inputs.blocks.len() != blocks.len() || !inputs.blocks.iter().zip(&blocks).all(fits) {
@@ -50,27 +50,28 @@ pub(super) fn search(
     }
     if let Question::Counts
     | Question::Nearest {
-        way: Way::Exact, ..
+        strategy: Strategy::Exact,
+        ..
     } = question
     {
         prune(&inputs, &mut blocks, matches!(question, Question::Counts));
     }
-    let has = |own: &JobBlock, role: u8| own.roster.roles.iter().any(|has| has & role != 0);
-    let mut finds = [Vec::new(), Vec::new()];
+    let has = |own: &JobBlock, role: u8| own.info.roles.iter().any(|has| has & role != 0);
+    let mut updates = [Vec::new(), Vec::new()];
     if (blocks.iter().zip(blocks.iter().rev()))
         .any(|(one, other)| has(one, ASKS) && has(other, OFFERED))
     {
         let rows = Rows::new(inputs, blocks)?;
         match question {
-            Question::Nearest { k, side, way } => match way {
-                Way::Exact => rows.nearest((k, side), &mut finds),
-                Way::Scan => rows.scan((k, side), &mut finds),
-                Way::Probe(probes) => rows.probe(probes, (k, side), &mut finds),
+            Question::Nearest { k, side, strategy } => match strategy {
+                Strategy::Exact => rows.nearest((k, side), &mut updates),
+                Strategy::Scan => rows.scan((k, side), &mut updates),
+                Strategy::Probe(probes) => rows.probe(probes, (k, side), &mut updates),
             },
-            Question::Counts => rows.count(&mut finds),
+            Question::Counts => rows.count(&mut updates),
         }?;
     }
-    Ok(finds)
+    Ok(updates)
 }
 
 impl LocalSide {
@@ -90,12 +91,12 @@ impl LocalSide {
 
 impl Rows {
     fn new(inputs: Inputs<'_>, blocks: Vec<JobBlock>) -> Result<Self> {
-        let row_refs = |JobBlock { roster, .. }: &JobBlock| -> Vec<RowRef> {
-            let positions = (0..roster.rows.len()).filter(|&at| roster.roles[at] != 0);
+        let row_refs = |JobBlock { info, .. }: &JobBlock| -> Vec<RowRef> {
+            let positions = (0..info.rows.len()).filter(|&at| info.roles[at] != 0);
             let row_ref = |at: usize| RowRef {
                 position: at as u32,
-                row: roster.rows[at],
-                class: roster.classes[at],
+                row: info.rows[at],
+                class: info.classes[at],
             };
             positions.map(row_ref).collect()
         };
@@ -110,7 +111,7 @@ impl Rows {
             };
             for (row_ref, &row) in row_refs.iter().zip(&mut locals) {
                 let (at, place) = (row_ref.position as usize, &mut places[row as usize]);
-                let role = own.roster.roles[at];
+                let role = own.info.roles[at];
                 side.queries.extend((role & ASKS != 0).then_some(row));
                 side.offered.extend((role & OFFERED != 0).then_some(row));
                 side.offers_queries &= role != ASKS;
@@ -138,13 +139,13 @@ impl Rows {
         .collect()
     }
 
-    fn keep(&self, row: Row, list: &[Neighbor], finds: &mut [Vec<u8>; 2]) {
+    fn keep(&self, row: Row, list: &[Neighbor], updates: &mut [Vec<u8>; 2]) {
         let (block, at) = self.places[row as usize];
-        if self.blocks[block].roster.roles[at] & ASKS != 0 {
+        if self.blocks[block].info.roles[at] & ASKS != 0 {
             for &near in list {
                 let row = self.gathered.global(near.row);
-                add_find(
-                    &mut finds[block],
+                add_update(
+                    &mut updates[block],
                     at as u32,
                     Place::from(Neighbor { row, ..near }),
                 );
@@ -152,9 +153,9 @@ impl Rows {
         }
     }
 
-    fn nearest(&self, (k, side): (usize, Side), finds: &mut [Vec<u8>; 2]) -> Result<()> {
+    fn nearest(&self, (k, side): (usize, Side), updates: &mut [Vec<u8>; 2]) -> Result<()> {
         let (engine, mut keep) = (&self.gathered.engine, |row, list: &[Neighbor]| {
-            self.keep(row, list, finds);
+            self.keep(row, list, updates);
         });
         if let [one, other] = &self.sides[..] {
             let limits = self.by_row(|own, at| own.limits[at]);
@@ -173,12 +174,12 @@ impl Rows {
         Ok(())
     }
 
-    fn scan(&self, wanted: (usize, Side), finds: &mut [Vec<u8>; 2]) -> Result<()> {
+    fn scan(&self, wanted: (usize, Side), updates: &mut [Vec<u8>; 2]) -> Result<()> {
         for (side, facing) in self.sides.iter().zip(self.sides.iter().rev()) {
             let lists =
                 (self.gathered.engine).nearest_to_few(&side.queries, &facing.offered, wanted)?;
             (side.queries.iter().zip(lists.iter()))
-                .for_each(|(&row, list)| self.keep(row, list, finds));
+                .for_each(|(&row, list)| self.keep(row, list, updates));
         }
         Ok(())
     }
@@ -187,23 +188,23 @@ impl Rows {
         &self,
         probes: Probes,
         (k, side): (usize, Side),
-        finds: &mut [Vec<u8>; 2],
+        updates: &mut [Vec<u8>; 2],
     ) -> Result<()> {
         // Each block has its own copy of every cell, and its rows probe those of the other.
         let n_blocks = self.blocks.len() as u32;
         let copy = |cell: u32, block: usize| cell * n_blocks + block as u32;
         let homes: Vec<u32> = (self.places.iter())
-            .map(|&(block, at)| copy(self.blocks[block].roster.homes[at], block))
+            .map(|&(block, at)| copy(self.blocks[block].info.homes[at], block))
             .collect();
-        let mut is_lived_in = vec![false; probes.n_cells * n_blocks as usize];
+        let mut is_occupied = vec![false; probes.n_cells * n_blocks as usize];
         let mut probed = Groups::default();
         homes
             .iter()
-            .for_each(|&home| is_lived_in[home as usize] = true);
+            .for_each(|&home| is_occupied[home as usize] = true);
         for &(block, at) in &self.places {
-            let cells = self.blocks[block].roster.probes.of(at).iter();
+            let cells = self.blocks[block].info.probes.of(at).iter();
             let cells = cells.map(|&cell| copy(cell, self.blocks.len() - 1 - block));
-            probed.push(cells.filter(|&cell| is_lived_in[cell as usize]));
+            probed.push(cells.filter(|&cell| is_occupied[cell as usize]));
         }
 
         let all = |rows: fn(&LocalSide) -> &Vec<Row>| -> Vec<Row> {
@@ -224,18 +225,18 @@ impl Rows {
             both_ways: probes.both_ways,
             radius: probes.radius,
         };
-        let cells = (&homes[..], &probed, is_lived_in.len());
+        let cells = (&homes[..], &probed, is_occupied.len());
         self.gathered
             .engine
             .scan_probes(cells, (roles, side), &mut lists.places)?;
-        (queries.iter().zip(lists.iter())).for_each(|(&row, list)| self.keep(row, list, finds));
+        (queries.iter().zip(lists.iter())).for_each(|(&row, list)| self.keep(row, list, updates));
         Ok(())
     }
 
-    fn count(&self, finds: &mut [Vec<u8>; 2]) -> Result<()> {
+    fn count(&self, updates: &mut [Vec<u8>; 2]) -> Result<()> {
         let radii = self.by_row(|own, at| own.limits[at]);
-        let is_weighted = !self.blocks[0].roster.weights.is_empty();
-        let weights = is_weighted.then(|| self.by_row(|own, at| own.roster.weights[at]));
+        let is_weighted = !self.blocks[0].info.weights.is_empty();
+        let weights = is_weighted.then(|| self.by_row(|own, at| own.info.weights[at]));
         for (side, facing) in self.sides.iter().zip(self.sides.iter().rev()) {
             let engine = &self.gathered.engine;
             let counts =
@@ -243,7 +244,7 @@ impl Rows {
             for ((&row, reach), cover) in side.queries.iter().zip(counts.reach).zip(counts.cover) {
                 let (block, at) = self.places[row as usize];
                 if reach > 0 || cover > 0 {
-                    add_find(&mut finds[block], at as u32, Count { reach, cover });
+                    add_update(&mut updates[block], at as u32, Count { reach, cover });
                 }
             }
         }

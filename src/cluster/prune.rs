@@ -23,7 +23,7 @@ pub(super) fn prune(inputs: &Inputs<'_>, blocks: &mut [JobBlock], mutual: bool) 
     };
     let reaching_roles = if mutual { ASKS | OFFERED } else { ASKS };
     let reaches = |own: &JobBlock, at: usize, floor| {
-        own.roster.roles[at] & reaching_roles != 0 && floor <= own.limits[at]
+        own.info.roles[at] & reaching_roles != 0 && floor <= own.limits[at]
     };
     let survey = |table: &Table, own: &JobBlock, beyond: &Table| {
         let (floors, mut grid) = (
@@ -40,7 +40,7 @@ pub(super) fn prune(inputs: &Inputs<'_>, blocks: &mut [JobBlock], mutual: bool) 
         let grid = &surveys[1 - side].1;
         for (at, &floor) in surveys[side].0.iter().enumerate() {
             let (reaches, is_reached) = (reaches(own, at, floor), grid.reaches(table, at, floor));
-            own.roster.roles[at] &= ASKS * u8::from(reaches || (mutual && is_reached))
+            own.info.roles[at] &= ASKS * u8::from(reaches || (mutual && is_reached))
                 + OFFERED * u8::from(reaches || is_reached);
         }
     }

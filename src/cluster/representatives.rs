@@ -15,7 +15,7 @@ use crate::neighbors::{Neighbor, Search};
 use crate::numeric::ExactSum;
 
 /// A block's rows, by group.
-type Groups = BTreeMap<usize, Vec<RowRef>>;
+type ByGroup = BTreeMap<usize, Vec<RowRef>>;
 
 fn all_row_refs<'s>(groups: impl Iterator<Item = &'s Vec<RowRef>>) -> Vec<RowRef> {
     groups.flatten().copied().collect()
@@ -23,7 +23,7 @@ fn all_row_refs<'s>(groups: impl Iterator<Item = &'s Vec<RowRef>>) -> Vec<RowRef
 
 /// Each group's sum in each column in use.
 #[derive(Serialize, Deserialize)]
-pub(super) struct GroupSums(Groups);
+pub(super) struct GroupSums(ByGroup);
 
 impl Job for GroupSums {
     const NAME: &'static str = "finding means";
@@ -49,7 +49,7 @@ impl Job for GroupSums {
 
 /// Each group's nearest row to its mean. The means are in the order of the groups.
 #[derive(Serialize, Deserialize)]
-pub(super) struct NearestToMeans(Groups, Vec<Vec<f64>>);
+pub(super) struct NearestToMeans(ByGroup, Vec<Vec<f64>>);
 
 impl Job for NearestToMeans {
     const NAME: &'static str = "finding central rows";
@@ -72,10 +72,10 @@ impl Job for NearestToMeans {
 /// Carries on each row's sum of distances, over the next rows of its group, which are ascending.
 #[derive(Serialize, Deserialize)]
 pub(super) struct DistanceSums {
-    rows: Groups,
+    rows: ByGroup,
     /// In the order of `rows`.
     sums: Vec<f64>,
-    next: Groups,
+    next: ByGroup,
 }
 
 impl Job for DistanceSums {
@@ -118,7 +118,7 @@ pub(super) fn representatives(remote: &RemoteRows<'_>, groups: &[Vec<Row>]) -> R
         }
     }
     let split = |rows: &[Row]| {
-        let mut split = Groups::new();
+        let mut split = ByGroup::new();
         for row_ref in row_refs(rows, &remote.labels) {
             if let Some(group) = group_of[row_ref.row as usize] {
                 split.entry(group as usize).or_default().push(row_ref);
@@ -151,7 +151,7 @@ pub(super) fn representatives(remote: &RemoteRows<'_>, groups: &[Vec<Row>]) -> R
 fn nearest_to_means(
     remote: &RemoteRows<'_>,
     groups: &[Vec<Row>],
-    split: &dyn Fn(&[Row]) -> Groups,
+    split: &dyn Fn(&[Row]) -> ByGroup,
 ) -> Result<Vec<(usize, f64, Row)>> {
     let (blocks, members): (Vec<_>, Vec<_>) = (remote.blocks.iter())
         .map(|block| (&block.handle, split(&block.rows)))
@@ -181,11 +181,11 @@ fn nearest_to_means(
 fn distance_sums(
     remote: &RemoteRows<'_>,
     groups: &[Vec<Row>],
-    split: &dyn Fn(&[Row]) -> Groups,
+    split: &dyn Fn(&[Row]) -> ByGroup,
 ) -> Result<Vec<(usize, f64, Row)>> {
     let (link, order) = (&remote.link, groups.concat());
     let stage = link.context.stage(DistanceSums::NAME, order.len());
-    let members: Vec<Groups> = remote
+    let members: Vec<ByGroup> = remote
         .blocks
         .iter()
         .map(|block| split(&block.rows))
@@ -194,7 +194,7 @@ fn distance_sums(
     for run in link.regroup(&remote.blocks, order.chunks(link.block_rows))? {
         let next = split(&run.rows);
         let plan = |sums: &Vec<f64>, &block: &usize| {
-            let rows: Groups = (next.keys())
+            let rows: ByGroup = (next.keys())
                 .filter_map(|&group| Some((group, members[block].get(&group)?.clone())))
                 .collect();
             let sums: Vec<f64> = rows

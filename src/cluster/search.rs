@@ -1,6 +1,6 @@
 //! The batch interface, answered by a cluster.
 
-use super::ledger::Way;
+use super::ledger::Strategy;
 use super::near_duplicates::RemoteFinder;
 use super::remote::RemoteRows;
 use super::{
@@ -14,7 +14,7 @@ use crate::neighbors::{
 };
 use crate::rng::Rng;
 use crate::select::Remote;
-use crate::select::shared::{Likeness, Watcher};
+use crate::select::shared::{FuzzyOperators, TrackedRow};
 use crate::{Context, Metric, Result};
 
 impl Search for RemoteRows<'_> {
@@ -32,7 +32,7 @@ impl Search for RemoteRows<'_> {
 
     fn nearest(&self, queries: &[Row], among: &[Row], k: usize, side: Side) -> Result<Neighbors> {
         (approximate::nearest(self, queries, among, (k, side))?).map_or_else(
-            || nearest::nearest(self, queries, among, (k, side), Way::Exact),
+            || nearest::nearest(self, queries, among, (k, side), Strategy::Exact),
             Ok,
         )
     }
@@ -67,12 +67,12 @@ impl Remote for RemoteRows<'_> {
         Ok(Box::new(self.only(rows)?))
     }
 
-    fn critical_values(&self, likeness: Likeness) -> Result<Vec<f64>> {
-        fuzzy_rough::critical_values(self, likeness)
+    fn critical_values(&self, operators: FuzzyOperators) -> Result<Vec<f64>> {
+        fuzzy_rough::critical_values(self, operators)
     }
 
-    fn gains(&self, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>> {
-        fuzzy_rough::gains_in_runs(self, order, watchers)
+    fn gains(&self, order: &[Row], tracked_rows: &mut [TrackedRow]) -> Result<Vec<i32>> {
+        fuzzy_rough::gains_in_runs(self, order, tracked_rows)
     }
 
     fn duplicates(&self, classes: &[Class]) -> Result<Duplicates> {

@@ -109,7 +109,7 @@ impl Source {
             n_rows,
             n_columns,
             // More threads than rows would have no work, and multiples of the count must not overflow.
-            slots: capacity.threads.min(n_rows),
+            n_threads: capacity.threads.min(n_rows),
             block_rows: capacity.rows_in_block(n_rows, n_columns, context),
         };
         let mut numbers = 0..n_rows as Row;

@@ -33,7 +33,7 @@ pub fn serve(
         join_jobs::Across::NAME => answer::<join_jobs::Across>,
         join_jobs::Merge::NAME => answer::<join_jobs::Merge>,
         join_jobs::Done::NAME => answer::<join_jobs::Done>,
-        join_jobs::Report::NAME => answer::<join_jobs::Report>,
+        join_jobs::LargestLimit::NAME => answer::<join_jobs::LargestLimit>,
         approximate::TryOut::NAME => answer::<approximate::TryOut>,
         approximate::Homes::NAME => answer::<approximate::Homes>,
         representatives::GroupSums::NAME => answer::<representatives::GroupSums>,

@@ -6,30 +6,34 @@ use crate::data::{Class, Labels, Row};
 pub(super) const DECAYS: [f32; 6] = [0.15, 0.4, 0.6, 0.78, 0.88, 0.94];
 
 /// Class probabilities. A class is listed at most once, and has probability 0 if it is not.
-pub(crate) type Belief = Vec<(Class, f32)>;
+pub(crate) type Probabilities = Vec<(Class, f32)>;
 
 /// Each class's share of a vote among rows that are given nearest first.
-pub(super) fn soft_vote(labels: &Labels, voters: impl Iterator<Item = Row>, decay: f32) -> Belief {
-    let (mut belief, mut weight, mut total) = (Belief::new(), 1.0, 0.0);
+pub(super) fn soft_vote(
+    labels: &Labels,
+    voters: impl Iterator<Item = Row>,
+    decay: f32,
+) -> Probabilities {
+    let (mut shares, mut weight, mut total) = (Probabilities::new(), 1.0, 0.0);
     for class in voters.map(|row| labels.of(row)) {
-        match belief.iter_mut().find(|(known, _)| *known == class) {
+        match shares.iter_mut().find(|(known, _)| *known == class) {
             Some((_, share)) => *share += weight,
-            None => belief.push((class, weight)),
+            None => shares.push((class, weight)),
         }
         total += weight;
         weight *= decay;
     }
-    belief.iter_mut().for_each(|(_, share)| *share /= total);
-    belief
+    shares.iter_mut().for_each(|(_, share)| *share /= total);
+    shares
 }
 
-pub(super) fn probability(belief: &Belief, class: Class) -> f32 {
-    let found = belief.iter().find(|(known, _)| *known == class);
+pub(super) fn probability(shares: &Probabilities, class: Class) -> f32 {
+    let found = shares.iter().find(|(known, _)| *known == class);
     found.map_or(0.0, |&(_, p)| p)
 }
 
 /// The squared error of a belief about a row of `class`.
-pub(super) fn brier_score(belief: &Belief, class: Class) -> f64 {
-    let squares: f32 = belief.iter().map(|(_, p)| p * p).sum();
-    f64::from(1.0 - 2.0 * probability(belief, class) + squares)
+pub(super) fn brier_score(shares: &Probabilities, class: Class) -> f64 {
+    let squares: f32 = shares.iter().map(|(_, p)| p * p).sum();
+    f64::from(1.0 - 2.0 * probability(shares, class) + squares)
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::shared::{Likeness, Watcher};
+use super::shared::{FuzzyOperators, TrackedRow};
 use crate::data::{Class, Duplicates, Row};
 use crate::distance::ReducedDistance;
 use crate::model::label_errors::Verdicts;
@@ -27,11 +27,11 @@ pub(crate) trait Remote: Search {
     fn restrict(&self, rows: &[Row]) -> Result<Box<dyn Remote + '_>>;
 
     /// The critical granularity of every row, from all its enemies.
-    fn critical_values(&self, likeness: Likeness) -> Result<Vec<f64>>;
+    fn critical_values(&self, operators: FuzzyOperators) -> Result<Vec<f64>>;
 
     /// For each row of `order` as it joins a subset, the change in the number of watchers whose
     /// nearest member is of their class.
-    fn gains(&self, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>>;
+    fn gains(&self, order: &[Row], tracked_rows: &mut [TrackedRow]) -> Result<Vec<i32>>;
 
     /// The groups of identical rows, each in the order of `classes`.
     fn duplicates(&self, classes: &[Class]) -> Result<Duplicates>;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::selection::in_callers_order;
-use super::shared::{packed, values_at};
+use super::shared::{batched, values_at};
 use super::{PartJob, Selection, Store};
 use crate::Result;
 use crate::data::Row;
@@ -71,7 +71,7 @@ fn nearest_kept(store: Store<'_>, is_kept: &[bool]) -> Result<Vec<Option<Row>>> 
             let is_kept = values_at(is_kept, &rows);
             (rows, Representatives { is_kept })
         };
-        let jobs: Vec<_> = packed(small, Vec::len, remote.part_rows())
+        let jobs: Vec<_> = batched(small, Vec::len, remote.part_rows())
             .into_iter()
             .map(job)
             .collect();

@@ -3,19 +3,19 @@
 #![allow(clippy::needless_range_loop)]
 
 use super::copies::Copies;
+use super::estimates::{Candidate, Estimates};
 use super::noise::Noise;
-use super::opinions::{Candidate, Opinions};
 use crate::numeric::algebra::{Cholesky, Strips};
 use crate::{Context, Result};
 
-pub(super) type Trust = [f64; 3];
+pub(super) type ModelWeights = [f64; 3];
 
-const START: Trust = [2.0; 3];
+const START: ModelWeights = [2.0; 3];
 /// The pull toward the start, which matters only for few rows.
 const PRIOR: f64 = 0.3;
 const LONGEST_STEP: f64 = 3.0;
 const STEPS: usize = 10;
-const MOST_CLAIMS: usize = 6000;
+const MOST_GROUPS: usize = 6000;
 
 fn features(candidate: &Candidate) -> [f64; 3] {
     [
@@ -28,11 +28,15 @@ fn features(candidate: &Candidate) -> [f64; 3] {
 
 /// The probability of each candidate, before the label is known. The other classes have no support,
 /// but still take their share, or a label would gain just by being among the candidates.
-pub(super) fn probabilities(candidates: &[Candidate], trust: Trust, n_classes: usize) -> Vec<f64> {
+pub(super) fn probabilities(
+    candidates: &[Candidate],
+    weights: ModelWeights,
+    n_classes: usize,
+) -> Vec<f64> {
     let logit = |each| {
         features(each)
             .iter()
-            .zip(trust)
+            .zip(weights)
             .map(|(x, a)| x * a)
             .sum::<f64>()
     };
@@ -47,25 +51,25 @@ pub(super) fn probabilities(candidates: &[Candidate], trust: Trust, n_classes: u
 
 /// Takes Newton steps in which the gradients' products stand for the curvature.
 pub(super) fn fit(
-    opinions: &Opinions,
+    estimates: &Estimates,
     copies: &Copies,
     noise: &Noise,
     context: &Context,
-) -> Result<Trust> {
-    let claims = copies
-        .claims
+) -> Result<ModelWeights> {
+    let groups = copies
+        .groups
         .iter()
-        .step_by(copies.claims.len().div_ceil(MOST_CLAIMS));
-    let mut trust = START;
+        .step_by(copies.groups.len().div_ceil(MOST_GROUPS));
+    let mut weights = START;
     for _ in 0..STEPS {
         context.check()?;
-        let mut slope: Trust = std::array::from_fn(|i| PRIOR * (START[i] - trust[i]));
+        let mut slope: ModelWeights = std::array::from_fn(|i| PRIOR * (START[i] - weights[i]));
         let mut curvature = [[0.0; 3]; 3];
-        for claim in claims.clone() {
-            let candidates = &opinions[claim.point];
-            let before = probabilities(candidates, trust, noise.n_classes());
+        for group in groups.clone() {
+            let candidates = &estimates[group.point];
+            let before = probabilities(candidates, weights, noise.n_classes());
             let after: Vec<f64> = (candidates.iter().zip(&before))
-                .map(|(each, p)| p * noise.chance(each.class, claim.class))
+                .map(|(each, p)| p * noise.chance(each.class, group.class))
                 .collect();
             let rest = (1.0 - before.iter().sum::<f64>()).max(0.0) * noise.rate
                 / (noise.n_classes() - 1) as f64;
@@ -75,8 +79,8 @@ pub(super) fn fit(
                     .for_each(|(sum, x)| *sum += (after / total - before) * x);
             }
             for i in 0..3 {
-                slope[i] += claim.share * own[i];
-                (0..3).for_each(|j| curvature[i][j] += claim.share * own[i] * own[j]);
+                slope[i] += group.share * own[i];
+                (0..3).for_each(|j| curvature[i][j] += group.share * own[i] * own[j]);
             }
         }
         let matrix = Strips::from_fn(3, 3, |i, j| curvature[i][j] + PRIOR * f64::from(i == j));
@@ -89,7 +93,7 @@ pub(super) fn fit(
             .map(|i| step.get(i, 0) * step.get(i, 0))
             .sum::<f64>()
             .sqrt();
-        (0..3).for_each(|i| trust[i] += step.get(i, 0) / (length / LONGEST_STEP).max(1.0));
+        (0..3).for_each(|i| weights[i] += step.get(i, 0) / (length / LONGEST_STEP).max(1.0));
     }
-    Ok(trust)
+    Ok(weights)
 }

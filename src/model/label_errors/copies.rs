@@ -6,7 +6,7 @@ use crate::data::{Class, Duplicates, Labels, Row};
 
 /// The copies of one distinct row that have one label.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Claim {
+pub(super) struct LabelGroup {
     /// Which of the distinct rows.
     pub point: usize,
     /// The first of these copies.
@@ -22,7 +22,7 @@ pub(super) struct Copies {
     /// For each distinct row, a copy with its commonest label.
     pub representatives: Vec<Row>,
     /// Point after point.
-    pub claims: Vec<Claim>,
+    pub groups: Vec<LabelGroup>,
 }
 
 impl Copies {
@@ -52,12 +52,12 @@ impl Copies {
         let mut firsts = duplicates.firsts();
         // A group's first row is of its lowest class, and the order must not favour one.
         firsts.sort_by_cached_key(|&first| duplicates.of(first).iter().min().copied());
-        let (mut representatives, mut claims) = (Vec::new(), Vec::new());
+        let (mut representatives, mut groups) = (Vec::new(), Vec::new());
         for (point, first) in firsts.into_iter().enumerate() {
-            let (all, start) = (duplicates.of(first), claims.len());
-            claims.extend(
+            let (all, start) = (duplicates.of(first), groups.len());
+            groups.extend(
                 all.chunk_by(|&a, &b| labels.of(a) == labels.of(b))
-                    .map(|rows| Claim {
+                    .map(|rows| LabelGroup {
                         point,
                         row: rows[0],
                         class: labels.of(rows[0]),
@@ -65,15 +65,15 @@ impl Copies {
                         share: rows.len() as f64 / all.len() as f64,
                     }),
             );
-            let commonest = claims[start..]
+            let commonest = groups[start..]
                 .iter()
-                .min_by_key(|claim| (Reverse(claim.count), claim.row));
-            representatives.extend(commonest.map(|claim| claim.row));
+                .min_by_key(|group| (Reverse(group.count), group.row));
+            representatives.extend(commonest.map(|group| group.row));
         }
         Self {
             duplicates,
             representatives,
-            claims,
+            groups,
         }
     }
 }

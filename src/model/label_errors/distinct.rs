@@ -1,7 +1,7 @@
 //! The distinct rows, in the distance that they are judged by.
 
 use super::copies::Copies;
-use super::opinions::Opinions;
+use super::estimates::Estimates;
 use crate::data::{Duplicates, Labels, Row};
 use crate::neighbors::Neighbor;
 use crate::rng::Rng;
@@ -23,7 +23,7 @@ pub(crate) trait DistinctRows: Sized {
     fn restrict(self, rows: &[Row], labels: Labels) -> Result<Self>;
 
     /// The models' opinions, in which a class is its code.
-    fn opinions(self, rng: &mut Rng) -> Result<Opinions>;
+    fn estimates(self, rng: &mut Rng) -> Result<Estimates>;
 }
 
 /// Also returns which rows each stands for: its copies, and rows that differ from it only by

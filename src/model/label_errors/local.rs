@@ -4,7 +4,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::distinct::{DistinctRows, is_table, leader, learned_distance};
-use super::opinions::{Opinions, gather, vote_among};
+use super::estimates::{Estimates, estimate_classes, vote_among};
 use crate::data::{Labels, Row};
 use crate::distance::Points;
 use crate::limits::ensure_room;
@@ -70,12 +70,12 @@ impl DistinctRows for LocalRows {
         Self::searched(engine, table)
     }
 
-    fn opinions(self, rng: &mut Rng) -> Result<Opinions> {
+    fn estimates(self, rng: &mut Rng) -> Result<Estimates> {
         let labels = self.engine.labels();
         let votes = |row: Row| vote_among(self.neighbors.of(row).iter().copied(), labels);
-        let mut opinions = gather(&self.engine, self.table.as_ref(), votes, rng)?;
-        (opinions.iter_mut().flatten()).for_each(|each| each.class = labels.code(each.class));
-        Ok(opinions)
+        let mut estimates = estimate_classes(&self.engine, self.table.as_ref(), votes, rng)?;
+        (estimates.iter_mut().flatten()).for_each(|each| each.class = labels.code(each.class));
+        Ok(estimates)
     }
 }
 

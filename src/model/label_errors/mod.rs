@@ -1,23 +1,23 @@
 //! Which labels are wrong.
 //!
-//! Three models give their `opinions` of each distinct row without having seen it. `noise` counts
+//! Three models give their `estimates` of each distinct row without having seen it. `noise` counts
 //! how labels go wrong among the rows that they are surest of, `calibration` weighs the models, and
 //! `verdicts` turns the odds against each label into flags.
 
 mod calibration;
 mod copies;
 mod distinct;
+mod estimates;
 mod local;
 mod noise;
-mod opinions;
 mod verdicts;
 
 pub(crate) use self::distinct::{DistinctRows, is_table, leader, learned_distance};
+pub(crate) use self::estimates::{Estimates, estimate_classes, vote_among};
 use self::local::LocalRows;
 use self::noise::Noise;
-pub(crate) use self::opinions::{Opinions, gather, vote_among};
 pub(crate) use self::verdicts::Verdicts;
-pub(crate) use super::soft_vote::Belief;
+pub(crate) use super::soft_vote::Probabilities;
 pub(crate) use super::teacher::NEIGHBORS;
 use crate::Result;
 use crate::data::{Duplicates, Labels, Row};
@@ -44,8 +44,8 @@ pub(crate) fn judge<D: DistinctRows>(
 ) -> Result<Verdicts> {
     let labels = whole.labels();
     let (distinct, copies) = distinct::find(labels, duplicates, distinct)?;
-    let opinions = distinct.opinions(rng)?;
-    let noise = Noise::estimate(&opinions, &copies, labels.n_classes());
-    let trust = calibration::fit(&opinions, &copies, &noise, whole.context())?;
-    Ok(Verdicts::new(labels, &opinions, &copies, &noise, trust))
+    let estimates = distinct.estimates(rng)?;
+    let noise = Noise::estimate(&estimates, &copies, labels.n_classes());
+    let weights = calibration::fit(&estimates, &copies, &noise, whole.context())?;
+    Ok(Verdicts::new(labels, &estimates, &copies, &noise, weights))
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::copies::Copies;
-use super::opinions::{Candidate, Opinions};
+use super::estimates::{Candidate, Estimates};
 use crate::data::Class;
 
 /// The surest share of the rows, in which the pattern of errors is counted…
@@ -59,31 +59,32 @@ fn is_overlap([rate, sure_rate, overall, by_chance]: [f64; 4], n_rows: f64) -> b
 }
 
 impl Noise {
-    pub fn estimate(opinions: &Opinions, copies: &Copies, n_classes: usize) -> Self {
-        let predictions: Vec<(Class, f32)> = opinions.iter().map(|each| prediction(each)).collect();
-        let mut claims = copies.claims.clone();
-        claims.sort_by(|a, b| predictions[b.point].1.total_cmp(&predictions[a.point].1));
+    pub fn estimate(estimates: &Estimates, copies: &Copies, n_classes: usize) -> Self {
+        let predictions: Vec<(Class, f32)> =
+            estimates.iter().map(|each| prediction(each)).collect();
+        let mut groups = copies.groups.clone();
+        groups.sort_by(|a, b| predictions[b.point].1.total_cmp(&predictions[a.point].1));
         let n = predictions.len() as f64;
         let n_sure = SURE * n;
         let n_surest = (SUREST.0 * n).max(SUREST.1).min(n_sure);
         let (mut confusions, mut totals) = (FxHashMap::default(), vec![(0.0, 0.0); n_classes]);
         // The rows, and those with another label, among the surest, the other sure ones, and the rest.
         let (mut bands, mut seen) = ([(0.0, 0.0); 3], 0.0);
-        for claim in claims {
-            let predicted = predictions[claim.point].0;
-            let wrong = if predicted == claim.class {
+        for group in groups {
+            let predicted = predictions[group.point].0;
+            let wrong = if predicted == group.class {
                 0.0
             } else {
-                claim.share
+                group.share
             };
             let band = &mut bands[usize::from(seen >= n_surest) + usize::from(seen >= n_sure)];
-            *band = (band.0 + claim.share, band.1 + wrong);
+            *band = (band.0 + group.share, band.1 + wrong);
             if seen < n_sure {
                 let total = &mut totals[predicted as usize];
-                *total = (total.0 + claim.share, total.1 + wrong);
-                *confusions.entry((predicted, claim.class)).or_default() += wrong;
+                *total = (total.0 + group.share, total.1 + wrong);
+                *confusions.entry((predicted, group.class)).or_default() += wrong;
             }
-            seen += claim.share;
+            seen += group.share;
         }
         let rate_in = |bands: &[(f64, f64)]| {
             let (rows, wrong) = bands
@@ -95,7 +96,7 @@ impl Noise {
             (rate_in(&bands[..1]), rate_in(&bands[..2]), rate_in(&bands));
         let rate = sure_rate.min(surest + (surest * (1.0 - surest) / (bands[0].0 + 1.0)).sqrt());
         let mut sizes = vec![0.0; n_classes];
-        (copies.claims.iter()).for_each(|claim| sizes[claim.class as usize] += claim.share);
+        (copies.groups.iter()).for_each(|group| sizes[group.class as usize] += group.share);
         let by_chance = 1.0 - sizes.iter().copied().fold(0.0, f64::max) / n;
         Self {
             confusions,

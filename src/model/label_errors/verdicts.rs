@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::calibration::{Trust, probabilities};
-use super::copies::{Claim, Copies};
+use super::calibration::{ModelWeights, probabilities};
+use super::copies::{Copies, LabelGroup};
+use super::estimates::{Candidate, Estimates};
 use super::noise::{Noise, prediction};
-use super::opinions::{Candidate, Opinions};
 use crate::data::{Class, Labels, Row};
 
 const FLAGGED_ABOVE: f64 = 0.3;
@@ -27,10 +27,10 @@ pub(crate) struct Verdicts {
     pub overlaps: bool,
 }
 
-struct Judge<'a> {
-    opinions: &'a Opinions,
+struct Scorer<'a> {
+    estimates: &'a Estimates,
     noise: &'a Noise,
-    trust: Trust,
+    weights: ModelWeights,
     sizes: &'a [usize],
     /// For each class, what the odds for its label are multiplied by.
     benefits: Vec<f64>,
@@ -38,38 +38,38 @@ struct Judge<'a> {
     largest: [Class; 2],
 }
 
-impl Judge<'_> {
+impl Scorer<'_> {
     /// The score, the suggestion and whether there is doubt. `rivals` are all claims on the row.
-    fn judge(&self, claim: &Claim, rivals: &[Claim]) -> (f64, Class, bool) {
-        let mut candidates = self.opinions[claim.point].clone();
-        if !candidates.iter().any(|each| each.class == claim.class) {
+    fn score(&self, group: &LabelGroup, rivals: &[LabelGroup]) -> (f64, Class, bool) {
+        let mut candidates = self.estimates[group.point].clone();
+        if !candidates.iter().any(|each| each.class == group.class) {
             candidates.push(Candidate {
-                class: claim.class,
+                class: group.class,
                 ..Candidate::default()
             });
         }
         let (mut own, mut others) = ((0.0, 0.0), Vec::new());
-        let priors = probabilities(&candidates, self.trust, self.noise.n_classes());
+        let priors = probabilities(&candidates, self.weights, self.noise.n_classes());
         for (candidate, p) in candidates.iter().zip(priors) {
             // Copies count against a label that they outnumber, and never for their own.
             let rival = rivals.binary_search_by_key(&candidate.class, |rival| rival.class);
             let lead = rival.map_or(1.0, |at| {
-                (rivals[at].count as f64 / claim.count as f64).max(1.0)
+                (rivals[at].count as f64 / group.count as f64).max(1.0)
             });
             let before = p * lead * lead;
-            let after = before * self.noise.chance(candidate.class, claim.class);
-            if candidate.class == claim.class {
-                own = (before, after * self.benefits[claim.class as usize]);
+            let after = before * self.noise.chance(candidate.class, group.class);
+            if candidate.class == group.class {
+                own = (before, after * self.benefits[group.class as usize]);
             } else {
                 others.push((candidate.class, before, after));
             }
         }
         let against: f64 = others.iter().map(|&(.., after)| after).sum();
         let best = others.iter().rev().max_by(|a, b| a.2.total_cmp(&b.2));
-        let fallback = self.largest[usize::from(self.largest[0] == claim.class)];
+        let fallback = self.largest[usize::from(self.largest[0] == group.class)];
         let is_doubtful = others.iter().any(|&(class, before, _)| {
             // A larger class must not cast doubt by its size alone.
-            let ratio = self.sizes[claim.class as usize] as f64 / self.sizes[class as usize] as f64;
+            let ratio = self.sizes[group.class as usize] as f64 / self.sizes[class as usize] as f64;
             before * ratio.min(1.0) >= DOUBTFUL_FROM * own.0
         });
         (
@@ -83,30 +83,30 @@ impl Judge<'_> {
 impl Verdicts {
     pub(super) fn new(
         labels: &Labels,
-        opinions: &Opinions,
+        estimates: &Estimates,
         copies: &Copies,
         noise: &Noise,
-        trust: Trust,
+        weights: ModelWeights,
     ) -> Self {
         let (n, mut agreed) = (labels.n_rows(), vec![1.0; labels.n_classes()]);
-        for claim in &copies.claims {
-            agreed[claim.class as usize] +=
-                f64::from(prediction(&opinions[claim.point]).0 == claim.class);
+        for group in &copies.groups {
+            agreed[group.class as usize] +=
+                f64::from(prediction(&estimates[group.point]).0 == group.class);
         }
         let mut by_size: Vec<Class> = (0..labels.n_classes() as Class).collect();
         by_size.sort_by_key(|&class| std::cmp::Reverse(labels.sizes()[class as usize]));
         let benefit = |agreed: &f64| (KNOWN_FROM / agreed).max(1.0);
-        let judge = Judge {
-            opinions,
+        let scorer = Scorer {
+            estimates,
             noise,
-            trust,
+            weights,
             sizes: labels.sizes(),
             benefits: agreed.iter().map(benefit).collect(),
             largest: [by_size[0], by_size[1.min(by_size.len() - 1)]],
         };
-        let points = copies.claims.par_chunk_by(|a, b| a.point == b.point);
+        let points = copies.groups.par_chunk_by(|a, b| a.point == b.point);
         let found: Vec<_> = points
-            .flat_map_iter(|claims| claims.iter().map(|claim| judge.judge(claim, claims)))
+            .flat_map_iter(|groups| groups.iter().map(|group| scorer.score(group, groups)))
             .collect();
         let mut verdicts = Self {
             scores: vec![0.0; n],
@@ -128,18 +128,18 @@ impl Verdicts {
             [under_half, flagged]
         };
         let mut room: Vec<[usize; 2]> = labels.sizes().iter().map(room_in).collect();
-        let mut worst_first: Vec<_> = copies.claims.iter().zip(found).collect();
+        let mut worst_first: Vec<_> = copies.groups.iter().zip(found).collect();
         worst_first.par_sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
-        for (claim, (score, suggested, has_rival)) in worst_first {
+        for (group, (score, suggested, has_rival)) in worst_first {
             let mut takes_room = |tier: usize| {
-                let room = &mut room[claim.class as usize][tier];
-                room.checked_sub(claim.count)
+                let room = &mut room[group.class as usize][tier];
+                room.checked_sub(group.count)
                     .map(|left| *room = left)
                     .is_some()
             };
             let is_doubtful = (has_rival || score > FLAGGED_ABOVE) && takes_room(0);
             let is_flagged = is_doubtful && score > FLAGGED_ABOVE && takes_room(1);
-            let rows: &[Row] = copies.duplicates.of_same_class(claim.row, labels.classes());
+            let rows: &[Row] = copies.duplicates.of_same_class(group.row, labels.classes());
             for row in rows.iter().map(|&row| row as usize) {
                 (verdicts.scores[row], verdicts.suggested[row]) = (score, suggested);
                 (verdicts.flagged[row], verdicts.doubtful[row]) = (is_flagged, is_doubtful);

@@ -1,6 +1,6 @@
 //! The columns that the pilots read. A very wide table gives its most telling ones, and sums of the rest.
 
-use super::response::{Response, SLOTS};
+use super::response::{MOST_OUTPUTS, Response};
 use crate::Metric;
 use crate::data::Row;
 use crate::distance::Points;
@@ -103,7 +103,7 @@ fn relevance(points: &Points, rows: &[Row], response: &Response) -> (Vec<f64>, V
     let variance = |column: usize| (squares[column] - sums[column] * sums[column] / n).max(0.0);
     // Without a target, the columns that vary most within their range come first.
     let mut relevance: Vec<f64> = (0..width).map(|column| 1e-9 * variance(column)).collect();
-    let targets = response.matrix(rows.len(), SLOTS);
+    let targets = response.matrix(rows.len(), MOST_OUTPUTS);
     for output in 0..targets.width() {
         let y = |at: usize| f64::from(targets.row(at)[output]);
         let mean = (0..rows.len()).map(y).sum::<f64>() / n;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::columns::Columns;
 use super::matrix::RowMatrix;
-use super::response::{Response, SLOTS};
+use super::response::{MOST_OUTPUTS, Response};
 use crate::data::{Row, category_bits};
 use crate::distance::Points;
 use crate::{Context, Result};
@@ -251,7 +251,7 @@ impl Encoder {
             .zip(rows)
             .with_min_len(CHUNK))
         .for_each(|(out, &row)| columns.read(points, row, out));
-        let targets = response.matrix(rows.len(), SLOTS);
+        let targets = response.matrix(rows.len(), MOST_OUTPUTS);
         let n_nominal = columns.is_nominal.iter().filter(|&&is| is).count();
         let most = ((MOST_FEATURES - width) / n_nominal.max(1)).clamp(2, MOST_CATEGORIES);
         let coding = |column: usize| {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::design::Design;
 use super::matrix::RowMatrix;
-use super::response::SLOTS;
+use super::response::MOST_OUTPUTS;
 use crate::rng::Rng;
 use crate::{Context, Result};
 
@@ -17,7 +17,7 @@ const SPARE_TRIALS: usize = 8;
 
 /// How a forest is grown.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Growth<'a> {
+pub(crate) struct ForestParams<'a> {
     /// For each tree, the splits that are tried at a node.
     pub trials: &'a [usize],
     /// They are tried on so many of the node's rows, or on an eighth if that is more.
@@ -63,7 +63,7 @@ pub(crate) struct Tree {
 struct Grower<'a, const N: usize> {
     design: &'a Design,
     targets: Vec<[f32; N]>,
-    growth: Growth<'a>,
+    params: ForestParams<'a>,
 }
 
 impl<const N: usize> Grower<'_, N> {
@@ -75,7 +75,7 @@ impl<const N: usize> Grower<'_, N> {
             split: Split::default(),
             left: 0,
         };
-        let mut nodes = vec![leaf(0..self.growth.rows.min(n as usize) as u32)];
+        let mut nodes = vec![leaf(0..self.params.rows.min(n as usize) as u32)];
         let mut order: Vec<u32> = (0..n).collect();
         rng.shuffle(&mut order);
         let (mut open, mut right, mut centred) = (vec![0], vec![0; n as usize], Vec::new());
@@ -114,12 +114,12 @@ impl<const N: usize> Grower<'_, N> {
         let Design {
             bins, is_nominal, ..
         } = self.design;
-        if rows.len() < 2 * self.growth.least_rows || bins.is_empty() {
+        if rows.len() < 2 * self.params.least_rows || bins.is_empty() {
             return None;
         }
-        let sample = &rows[..rows.len().min(self.growth.trial_rows.max(rows.len() / 8))];
+        let sample = &rows[..rows.len().min(self.params.trial_rows.max(rows.len() / 8))];
         let n = sample.len();
-        let least = (self.growth.least_rows * n).div_ceil(rows.len());
+        let least = (self.params.least_rows * n).div_ceil(rows.len());
         let mut mean = [0.0; N];
         for &row in sample {
             (0..N).for_each(|at| mean[at] += self.targets[row as usize][at]);
@@ -234,22 +234,22 @@ impl Forest {
     pub fn grow(
         design: &Design,
         targets: &RowMatrix,
-        growth: Growth<'_>,
+        params: ForestParams<'_>,
         rng: &mut Rng,
         context: &Context,
     ) -> Result<Self> {
         let grow = match targets.width() {
             0 | 1 => Self::grow_with::<1>,
             2..=4 => Self::grow_with::<4>,
-            _ => Self::grow_with::<SLOTS>,
+            _ => Self::grow_with::<MOST_OUTPUTS>,
         };
-        grow(design, targets, growth, rng, context)
+        grow(design, targets, params, rng, context)
     }
 
     fn grow_with<const N: usize>(
         design: &Design,
         targets: &RowMatrix,
-        growth: Growth<'_>,
+        params: ForestParams<'_>,
         rng: &mut Rng,
         context: &Context,
     ) -> Result<Self> {
@@ -258,9 +258,9 @@ impl Forest {
         let grower = Grower::<N> {
             design,
             targets,
-            growth,
+            params,
         };
-        let plans: Vec<_> = (growth.trials.iter())
+        let plans: Vec<_> = (params.trials.iter())
             .map(|&trials| (trials, Rng::new(rng.next_u64())))
             .collect();
         let trees = plans.into_par_iter().with_max_len(1).map(|(trials, rng)| {
@@ -334,8 +334,8 @@ fn weighted_sum(
     width: usize,
     weights: &[f32],
     rows: &[u32],
-) -> ([f32; SLOTS], f32) {
-    let (mut sum, mut total) = ([0.0; SLOTS], 0.0);
+) -> ([f32; MOST_OUTPUTS], f32) {
+    let (mut sum, mut total) = ([0.0; MOST_OUTPUTS], 0.0);
     for row in rows.iter().map(|&row| row as usize) {
         (sum.iter_mut().zip(&targets[row * width..][..width]))
             .for_each(|(sum, y)| *sum += weights[row] * y);

@@ -12,8 +12,8 @@ mod matrix;
 mod response;
 
 pub(crate) use design::{Design, Encoder};
-pub(crate) use forest::{Forest, Growth, Tree};
+pub(crate) use forest::{Forest, ForestParams, Tree};
 pub(crate) use kernel::Landmarks;
 pub(crate) use linear::{LinearModel, Penalty, whitening};
 pub(crate) use matrix::{RowMatrix, add_scaled, dot};
-pub(crate) use response::{BANDS, Response, SLOTS};
+pub(crate) use response::{BANDS, MOST_OUTPUTS, Response};

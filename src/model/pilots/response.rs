@@ -4,7 +4,7 @@ use super::matrix::RowMatrix;
 use crate::data::Class;
 
 /// The most outputs of the forest and of the kernel model. More classes share outputs.
-pub(crate) const SLOTS: usize = 16;
+pub(crate) const MOST_OUTPUTS: usize = 16;
 /// The standard deviations from the mean at which each tail is cut into bands.
 const TAIL: [f32; 4] = [2.5, 5.0, 10.0, 20.0];
 pub(crate) const BANDS: usize = 2 * TAIL.len() + 1;
@@ -15,7 +15,7 @@ pub(crate) enum Response {
     None,
     /// Each row's class, and the number of classes, which is at least 2.
     Classes(Vec<Class>, usize),
-    /// Standardised values, in at most [`SLOTS`] columns.
+    /// Standardised values, in at most [`MOST_OUTPUTS`] columns.
     Values(RowMatrix),
 }
 

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::kernel::{Kernel, MAX_CLASSES, add_penalty, leverages, similarity, without_own};
-use super::probes::Unit;
+use super::kernel::{KernelRidge, MAX_CLASSES, add_penalty, leverages, similarity, without_own};
+use super::probes::DistanceUnit;
 use crate::data::Row;
 use crate::distance::PackedRows;
 use crate::limits::ensure_room;
@@ -21,7 +21,7 @@ const BLOCK_ROWS: usize = 384;
 
 struct Similarities<'a> {
     landmarks: Vec<PackedRows<'a>>,
-    unit: Unit,
+    unit: DistanceUnit,
     sharpness: f32,
 }
 
@@ -135,9 +135,9 @@ pub(crate) fn held_out_estimates<T: Send>(
     let stage = context.stage("smoothing the labels", n_fitted + n);
     let mut rows: Vec<Row> = (0..n as Row).collect();
     rng.shuffle(&mut rows);
-    let unit = Unit::of(engine, &rows);
+    let unit = DistanceUnit::of(engine, &rows);
     let tuning = &rows[..n.min(TUNING_ROWS)];
-    let Some(tuned) = Kernel::fit(engine, unit, tuning, n.min(JUDGED_ROWS))? else {
+    let Some(tuned) = KernelRidge::fit(engine, unit, tuning, n.min(JUDGED_ROWS))? else {
         return Ok(None);
     };
     let landmarks = rows[..size]

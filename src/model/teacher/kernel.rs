@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::probes::{BLOCK, Block, Probes, Unit};
+use super::probes::{BLOCK, DistanceBlock, DistanceUnit, Probes};
 use crate::data::Row;
 use crate::neighbors::{Engine, Search};
 use crate::numeric::algebra::{Cholesky, LANES, Lanes, Strips};
@@ -34,7 +34,7 @@ fn normalise(estimates: &mut [f32]) {
 
 /// A fitted regression.
 #[derive(Debug)]
-pub(crate) struct Kernel {
+pub(crate) struct KernelRidge {
     landmarks: Vec<Row>,
     pub sharpness: f32,
     pub ridge: f64,
@@ -103,12 +103,12 @@ fn descend<T>(
     best
 }
 
-impl Kernel {
+impl KernelRidge {
     /// Tunes the sharpness and the ridge on the first `n_judged` of the `shuffled` rows. `None` if
     /// none of them gives a solvable system.
     pub fn fit(
         engine: &Engine,
-        unit: Unit,
+        unit: DistanceUnit,
         shuffled: &[Row],
         n_judged: usize,
     ) -> Result<Option<Self>> {
@@ -153,7 +153,7 @@ impl Kernel {
         let mut estimates: Vec<f32> = priors.cycle().take(probes.len() * n_classes).collect();
         for (index, landmarks) in self.landmarks.chunks(BLOCK).enumerate() {
             engine.context().check()?;
-            let block = Block::new(engine, unit, rows, landmarks);
+            let block = DistanceBlock::new(engine, unit, rows, landmarks);
             let mut coefficients = vec![[0.0f32; BLOCK]; n_classes];
             for (class, own) in coefficients.iter_mut().enumerate() {
                 for (at, x) in own[..landmarks.len()].iter_mut().enumerate() {
@@ -197,7 +197,7 @@ fn dot(a: &[f32; BLOCK], b: &[f32; BLOCK]) -> f32 {
 }
 
 impl<'a> Regression<'a> {
-    fn new(engine: &'a Engine, unit: Unit, shuffled: &'a [Row], n_judged: usize) -> Self {
+    fn new(engine: &'a Engine, unit: DistanceUnit, shuffled: &'a [Row], n_judged: usize) -> Self {
         let labels = engine.labels();
         let rows = &shuffled[..shuffled.len().min(MAX_ROWS)];
         let n_landmarks = rows.len().min(MAX_LANDMARKS);

@@ -5,13 +5,13 @@
 
 use rayon::prelude::*;
 
-use super::kernel::{Kernel, MAX_CLASSES};
+use super::kernel::{KernelRidge, MAX_CLASSES};
 use super::neighborhoods::Neighborhoods;
-use super::probes::{Probe, Probes, Unit};
+use super::probes::{DistanceUnit, Probe, Probes};
 use super::values::Values;
 use crate::Result;
 use crate::data::{Class, Row};
-use crate::model::soft_vote::{Belief, DECAYS, brier_score, probability, soft_vote};
+use crate::model::soft_vote::{DECAYS, Probabilities, brier_score, probability, soft_vote};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 
@@ -19,7 +19,7 @@ const JUDGED_ROWS: usize = 768;
 
 /// The probability that a row's neighbours give its label, and whether no class gets more.
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(crate) struct Opinion {
+pub(crate) struct LabelSupport {
     pub probability: f64,
     pub agrees: bool,
 }
@@ -27,18 +27,18 @@ pub(crate) struct Opinion {
 #[derive(Debug)]
 pub(crate) struct Teacher {
     neighbors: Neighborhoods,
-    unit: Unit,
+    unit: DistanceUnit,
     decay: f32,
     /// The regression, with its share of the mixture.
-    kernel: Option<(Kernel, f32)>,
+    kernel: Option<(KernelRidge, f32)>,
 }
 
-fn mix(votes: &Belief, estimates: &[f32], share: f32) -> Belief {
-    let mut belief: Belief = (0..).zip(estimates.iter().map(|p| p * share)).collect();
+fn mix(votes: &Probabilities, estimates: &[f32], share: f32) -> Probabilities {
+    let mut mixed: Probabilities = (0..).zip(estimates.iter().map(|p| p * share)).collect();
     for &(class, p) in votes {
-        belief[class as usize].1 += p * (1.0 - share);
+        mixed[class as usize].1 += p * (1.0 - share);
     }
-    belief
+    mixed
 }
 
 impl Teacher {
@@ -49,11 +49,11 @@ impl Teacher {
         let neighbors = Neighborhoods::find(engine)?;
 
         rng.shuffle(&mut rows);
-        let unit = Unit::of(engine, &rows);
+        let unit = DistanceUnit::of(engine, &rows);
         let judged = &rows[..rows.len().min(JUDGED_ROWS)];
         let stage = engine.context().stage("smoothing the labels", 1);
         let kernel = if n_classes <= MAX_CLASSES {
-            Kernel::fit(engine, unit, &rows, judged.len())?
+            KernelRidge::fit(engine, unit, &rows, judged.len())?
         } else {
             None
         };
@@ -77,8 +77,8 @@ impl Teacher {
                             share,
                         )
                     });
-                    let belief = mixed.as_ref().unwrap_or(&votes);
-                    *error += brier_score(belief, labels.of(row));
+                    let probabilities = mixed.as_ref().unwrap_or(&votes);
+                    *error += brier_score(probabilities, labels.of(row));
                 }
             }
             for (&error, &share) in errors.iter().zip(shares) {
@@ -102,7 +102,7 @@ impl Teacher {
         &self.neighbors
     }
 
-    pub fn unit(&self) -> Unit {
+    pub fn unit(&self) -> DistanceUnit {
         self.unit
     }
 
@@ -113,7 +113,7 @@ impl Teacher {
         let mut values = Values::new(probes.len(), n_classes);
         for rows in probes.parts() {
             let part = &probes.all[probes.places(&rows)];
-            let mut votes = vec![Belief::new(); part.len()];
+            let mut votes = vec![Probabilities::new(); part.len()];
             if self.kernel.as_ref().is_none_or(|&(_, share)| share < 1.0) {
                 let by_row = votes.par_chunks_mut(probes.per_row);
                 by_row
@@ -140,7 +140,7 @@ impl Teacher {
     }
 
     /// Lets a row and its neighbours vote at each of its probes, nearest to the probe first.
-    fn vote_around(&self, engine: &Engine, probes: &[Probe], beliefs: &mut [Belief]) {
+    fn vote_around(&self, engine: &Engine, probes: &[Probe], at_probes: &mut [Probabilities]) {
         let (labels, anchor) = (engine.labels(), probes[0].anchor);
         let near = self.neighbors.of(anchor).iter().copied();
         let voters: Vec<Row> = std::iter::once(anchor).chain(near).collect();
@@ -148,28 +148,28 @@ impl Teacher {
             .iter()
             .all(|&row| labels.of(row) == labels.of(anchor));
         if unanimous || probes.len() == 1 {
-            beliefs.fill(soft_vote(labels, voters.iter().copied(), self.decay));
+            at_probes.fill(soft_vote(labels, voters.iter().copied(), self.decay));
             return;
         }
         self.unit.rank(engine, probes, &voters, |turn, order| {
             let nearest_first = order.iter().map(|at| voters[at.row() as usize]);
-            beliefs[turn] = soft_vote(labels, nearest_first, self.decay);
+            at_probes[turn] = soft_vote(labels, nearest_first, self.decay);
         });
     }
 
     /// How each row's neighbours vote on its label.
-    pub fn opinions(&self, engine: &Engine) -> Vec<Opinion> {
+    pub fn supports(&self, engine: &Engine) -> Vec<LabelSupport> {
         let labels = engine.labels();
-        let opinion = |(row, &class): (usize, &Class)| {
+        let support = |(row, &class): (usize, &Class)| {
             let voters = self.neighbors.of(row as Row).iter().copied();
             let votes = soft_vote(labels, voters, self.decay);
             let own = probability(&votes, class);
-            Opinion {
+            LabelSupport {
                 probability: f64::from(own).min(1.0),
                 agrees: votes.iter().all(|&(_, p)| p <= own),
             }
         };
         let rows = labels.classes().par_iter().enumerate();
-        rows.with_min_len(1024).map(opinion).collect()
+        rows.with_min_len(1024).map(support).collect()
     }
 }

@@ -12,10 +12,10 @@ mod probes;
 mod values;
 
 pub(crate) use held_out::held_out_estimates;
-pub(crate) use mixture::{Opinion, Teacher};
+pub(crate) use mixture::{LabelSupport, Teacher};
 pub(crate) use neighborhoods::{NEIGHBORS, Neighborhoods, nearest_as};
 pub(crate) use packed_neighbor::PackedNeighbor;
 #[cfg(test)]
 pub(crate) use probes::Probe;
-pub(crate) use probes::{BLOCK, Block, Probes};
+pub(crate) use probes::{BLOCK, DistanceBlock, Probes};
 pub(crate) use values::{CERTAIN, Values};

@@ -16,7 +16,7 @@ use crate::distance::ReducedDistance;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 
-/// The rows that a [`Block`] measures at once.
+/// The rows that a [`DistanceBlock`] measures at once.
 pub(crate) const BLOCK: usize = 64;
 /// s and t. The squares of the three rows' shares add up to about 1, so probes spread like the rows.
 const TOWARD: f32 = 0.67;
@@ -26,20 +26,20 @@ const CLOSE_NEIGHBORS: usize = 10;
 /// Beyond this many rows, the rows themselves are enough, and serve as the probes.
 const PLENTIFUL_ROWS: usize = 25_000;
 const PART_ROWS: usize = 8192;
-/// From this many columns for each probe of a row, [`Unit::rank`] does not pack rows.
+/// From this many columns for each probe of a row, [`DistanceUnit::rank`] does not pack rows.
 const IN_PLACE_FROM: usize = 16;
 /// Sums of a few squares this large still fit an f32.
 const LARGEST_SQUARE: f64 = 1e30;
 
 /// Turns distances into squared distances of about 1 between two random rows.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Unit {
+pub(crate) struct DistanceUnit {
     factor: f64,
     /// Manhattan and cosine distances are squared distances already, in some Euclidean space.
     needs_squaring: bool,
 }
 
-impl Unit {
+impl DistanceUnit {
     /// Takes the median distance between successive rows of a random order as the unit.
     pub fn of(engine: &Engine, shuffled: &[Row]) -> Self {
         let pairs = shuffled.windows(2).take(1024);
@@ -122,11 +122,16 @@ impl Probe {
 pub(crate) struct Probes {
     pub all: Vec<Probe>,
     pub per_row: usize,
-    pub unit: Unit,
+    pub unit: DistanceUnit,
 }
 
 impl Probes {
-    pub fn scatter(engine: &Engine, neighbors: &Neighborhoods, unit: Unit, rng: &mut Rng) -> Self {
+    pub fn scatter(
+        engine: &Engine,
+        neighbors: &Neighborhoods,
+        unit: DistanceUnit,
+        rng: &mut Rng,
+    ) -> Self {
         let n = engine.labels().n_rows();
         let per_row = if n > PLENTIFUL_ROWS {
             1
@@ -192,14 +197,14 @@ impl Probes {
 }
 
 /// The squared distances from a range of rows to at most [`BLOCK`] rows.
-pub(crate) struct Block {
+pub(crate) struct DistanceBlock {
     first_row: usize,
     /// Not aligned to cache lines: glibc reuses such allocations poorly, and the heap grows.
     table: Vec<[f32; BLOCK]>,
 }
 
-impl Block {
-    pub fn new(engine: &Engine, unit: Unit, rows: &Range<usize>, targets: &[Row]) -> Self {
+impl DistanceBlock {
+    pub fn new(engine: &Engine, unit: DistanceUnit, rows: &Range<usize>, targets: &[Row]) -> Self {
         const ROWS_AT_ONCE: usize = 512;
         let (packed, simd) = (engine.pack(targets), engine.context().simd());
         let mut table = vec![[0.0; BLOCK]; rows.len()];

@@ -1,7 +1,7 @@
 //! The reward for predicting each class at each probe. Values are integers, so sums are exact.
 
 use crate::data::Class;
-use crate::model::soft_vote::Belief;
+use crate::model::soft_vote::Probabilities;
 
 /// The value of a certain answer in a class of weight 1.
 pub(crate) const CERTAIN: f64 = 4096.0;
@@ -46,9 +46,9 @@ impl Values {
     }
 
     /// Records the belief at the next probe.
-    pub fn push(&mut self, belief: &Belief) {
+    pub fn push(&mut self, probabilities: &Probabilities) {
         let probe = self.starts.len() - 1;
-        for &(class, p) in belief {
+        for &(class, p) in probabilities {
             self.masses[class as usize] += f64::from(p);
             let stored = (p * (1 << PROBABILITY_BITS) as f32 + 0.5) as u16;
             match self.dense.get_mut(class as usize * self.n_probes + probe) {

@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use super::subsets::{Bits, Fitness, Individual, check_search, deep, rows_of, sort_fittest_first};
+use super::subsets::{
+    Bits, Fitness, Individual, check_search, list_depth, rows_of, sort_fittest_first,
+};
 use crate::Result;
 use crate::rng::Rng;
 use crate::select::{Needs, Outcome, Selector, Task};
@@ -103,7 +105,8 @@ impl Selector for Chc {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let (n, size, rng) = (task.n_rows(), self.population_size, &mut task.rng());
         let (objective, context) = ((self.n_neighbors, self.alpha), task.context());
-        let (mut fitness, mut population) = Fitness::start(task, objective, deep(n), size, rng)?;
+        let (mut fitness, mut population) =
+            Fitness::start(task, objective, list_depth(n), size, rng)?;
         let may_mate = |a: &Individual, b: &Individual, threshold: usize| {
             // Most generations of a converged population end at the first test.
             a.size.midpoint(b.size) > threshold

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::subsets::{Bits, Fitness, Scatter, check_search, exchange, sort_fittest_first};
+use super::subsets::{BernoulliSampler, Bits, Fitness, check_search, exchange, sort_fittest_first};
 use crate::Result;
 use crate::rng::Rng;
 use crate::select::{Needs, Outcome, Selector, Task};
@@ -81,7 +81,10 @@ impl Selector for Gga {
         let (n, size, rng) = (task.n_rows(), self.population_size, &mut task.rng());
         let objective = (self.n_neighbors, self.alpha);
         let (mut fitness, mut population) = Fitness::start(task, objective, DEPTH, size, rng)?;
-        let (removals, additions) = (Scatter::new(n, self.p_remove), Scatter::new(n, self.p_add));
+        let (removals, additions) = (
+            BernoulliSampler::new(n, self.p_remove),
+            BernoulliSampler::new(n, self.p_add),
+        );
         let ranks = Ranks::new(size);
         let stage = task.context().stage("evaluations", self.n_evaluations);
         let mut cost = size;

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::data::Row;
 use crate::numeric::ln;
 use crate::rng::Rng;
-use crate::select::shared::seats;
+use crate::select::shared::next_classes;
 use crate::select::{Needs, Outcome, Reason, Selector, Size, Task, fixed_rows};
 
 /// A stratified random sample: the baseline that every method must beat.
@@ -61,7 +61,8 @@ impl Selector for RandomSelector {
         } else {
             let free = self.size.total(labels) - fixed.iter().sum::<usize>();
             let mut quotas = fixed.clone();
-            (seats(task, &fixed, labels.sizes()).take(free)).for_each(|c| quotas[c as usize] += 1);
+            (next_classes(task, &fixed, labels.sizes()).take(free))
+                .for_each(|c| quotas[c as usize] += 1);
             quotas
         };
         let guarded = task.guarded_rows();

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::subsets::{
-    Bits, Fitness, Individual, Removals, Scatter, best, check_search, deep, exchange, random_bits,
-    rows_of,
+    BernoulliSampler, Bits, Fitness, Individual, Removals, best, check_search, exchange,
+    list_depth, random_bits, rows_of,
 };
 use crate::Result;
 use crate::rng::Rng;
@@ -72,11 +72,14 @@ impl Ssma {
             random_bits(n, rng)
         } else {
             let mut chosen = Bits::with_capacity(n);
-            chosen.extend(Scatter::new(n, self.p_exchange).draw(rng));
+            chosen.extend(BernoulliSampler::new(n, self.p_exchange).draw(rng));
             chosen
         };
         exchange(&mut first, &mut second, exchanged);
-        let (mut children, mutation) = (vec![first, second], Scatter::new(n, self.p_mutation));
+        let (mut children, mutation) = (
+            vec![first, second],
+            BernoulliSampler::new(n, self.p_mutation),
+        );
         for child in &mut children {
             mutation
                 .draw(rng)
@@ -104,7 +107,8 @@ impl Selector for Ssma {
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
         let (n, size, rng) = (task.n_rows(), self.population_size, &mut task.rng());
         let objective = (self.n_neighbors, self.alpha);
-        let (mut fitness, mut population) = Fitness::start(task, objective, deep(n), size, rng)?;
+        let (mut fitness, mut population) =
+            Fitness::start(task, objective, list_depth(n), size, rng)?;
         let mut threshold = Threshold::new(best(&population));
         let stage = task.context().stage("evaluations", self.n_evaluations);
         // The cost is `evaluations + rows / n`.

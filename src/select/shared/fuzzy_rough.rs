@@ -31,7 +31,7 @@ pub enum Aggregation {
 
 /// The settings that define critical values.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Likeness {
+pub(crate) struct FuzzyOperators {
     /// Combines columns.
     pub t_norm: TNorm,
     /// Combines enemies.
@@ -40,7 +40,7 @@ pub(crate) struct Likeness {
 
 /// A row that follows its nearest member while the subset grows.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Watcher {
+pub(crate) struct TrackedRow {
     /// The row.
     pub row: Row,
     /// Its nearest member so far, itself aside.
@@ -51,7 +51,7 @@ pub(crate) struct Watcher {
     pub enemy: ReducedDistance,
 }
 
-impl Watcher {
+impl TrackedRow {
     pub fn new(row: Row, enemy: ReducedDistance) -> Self {
         Self {
             row,

@@ -21,7 +21,7 @@ pub(crate) fn place_in(rows: &[Row], row: Row) -> Row {
 }
 
 /// Groups consecutive items while their sizes add up to at most `most`. A larger item is alone.
-pub(crate) fn packed<T>(
+pub(crate) fn batched<T>(
     items: impl IntoIterator<Item = T>,
     size_of: impl Fn(&T) -> usize,
     most: usize,

@@ -14,7 +14,7 @@ use crate::data::{Labels, Row};
 use crate::neighbors::{Engine, Locator, Neighbor, Search};
 
 /// Groups that grow side by side, so that one pass over the rows serves them all.
-const ABREAST: usize = 20;
+const GROUPS_AT_ONCE: usize = 20;
 
 /// Rows of one class, in whichever form is smaller.
 enum Group {
@@ -45,11 +45,11 @@ impl<'a> CentroidGroups<'a> {
             let (mut growing, mut grown, mut spare) = (Vec::new(), Vec::new(), Vec::new());
             loop {
                 let waiting = std::iter::from_fn(|| firsts.get(next.fetch_add(1, Relaxed)));
-                let starting = waiting.take(ABREAST - growing.len());
+                let starting = waiting.take(GROUPS_AT_ONCE - growing.len());
                 growing.extend(starting.map(|&row| {
                     let used = spare.pop();
                     let used = used.unwrap_or_else(|| FixedBitSet::with_capacity(rows.len()));
-                    Growth::new(engine, duplicates.of(row), used)
+                    GrowingGroup::new(engine, duplicates.of(row), used)
                 }));
                 if growing.is_empty() {
                     return Ok(grown);
@@ -63,7 +63,7 @@ impl<'a> CentroidGroups<'a> {
                         .next()
                         .is_some_and(|nearest| growth.take(engine, nearest))
                 });
-                for Growth {
+                for GrowingGroup {
                     row,
                     members,
                     mut used,
@@ -139,7 +139,7 @@ impl Group {
 }
 
 /// A row's group so far.
-struct Growth {
+struct GrowingGroup {
     row: Row,
     members: Vec<Row>,
     /// The same, as a bit for each row.
@@ -159,7 +159,7 @@ fn spread(engine: &Engine, row: Row, cells: &mut [f64]) {
         .for_each(|column, x| cells[column] = x);
 }
 
-impl Growth {
+impl GrowingGroup {
     /// The group of some duplicates. `used` has no bit set.
     fn new(engine: &Engine, duplicates: &[Row], mut used: FixedBitSet) -> Self {
         let row = duplicates[0];

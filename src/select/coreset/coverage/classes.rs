@@ -9,7 +9,7 @@ use super::rounds::rank;
 use crate::data::Row;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
-use crate::select::shared::{packed, place_in};
+use crate::select::shared::{batched, place_in};
 use crate::select::{PartJob, Remote, Store, Task};
 use crate::{Result, Stage};
 
@@ -40,10 +40,10 @@ pub(super) fn rank_classes(task: &Task<'_>, counts: &[usize]) -> Result<Vec<Vec<
             .map(|&class| rank_class(class))
             .collect::<Result<_>>()?,
         Store::Remote(remote) => {
-            let wishes = small
+            let requests = small
                 .iter()
                 .map(|&class| (&classes[class][..], clients(class), counts[class]));
-            let found = rank_on_workers(remote, wishes, &task.rng())?;
+            let found = rank_on_workers(remote, requests, &task.rng())?;
             stage.advance(found.iter().map(Vec::len).sum())?;
             found
         }
@@ -91,11 +91,15 @@ impl PartJob for ClassRanking {
 /// Each wish is a class's rows, its clients and its count.
 fn rank_on_workers<'a>(
     remote: &dyn Remote,
-    wishes: impl Iterator<Item = (&'a [Row], Clients, usize)>,
+    requests: impl Iterator<Item = (&'a [Row], Clients, usize)>,
     rng: &Rng,
 ) -> Result<Vec<Vec<Pick>>> {
-    let job = |wishes: Vec<(&[Row], Clients, usize)>| {
-        let mut rows: Vec<Row> = wishes.iter().flat_map(|wish| wish.0).copied().collect();
+    let job = |requests: Vec<(&[Row], Clients, usize)>| {
+        let mut rows: Vec<Row> = requests
+            .iter()
+            .flat_map(|request| request.0)
+            .copied()
+            .collect();
         rows.sort_unstable();
         let renumbered = |(_, mut clients, count): (_, Clients, usize)| {
             let waiting = clients.waiting.iter_mut().map(|client| &mut client.row);
@@ -105,10 +109,10 @@ fn rank_on_workers<'a>(
             .for_each(|row| *row = place_in(&rows, *row));
             (clients, count)
         };
-        let (classes, rng) = (wishes.into_iter().map(renumbered).collect(), rng.clone());
+        let (classes, rng) = (requests.into_iter().map(renumbered).collect(), rng.clone());
         (rows, ClassRanking { classes, rng })
     };
-    let jobs: Vec<_> = packed(wishes, |wish| wish.0.len(), remote.part_rows())
+    let jobs: Vec<_> = batched(requests, |request| request.0.len(), remote.part_rows())
         .into_iter()
         .map(job)
         .collect();

@@ -17,7 +17,7 @@ use self::greedy::Pick;
 pub(crate) use self::regions::RegionRanking;
 use crate::Result;
 use crate::data::Class;
-use crate::select::shared::seats;
+use crate::select::shared::next_classes;
 use crate::select::{Needs, Outcome, Reason, Selector, Size, Task, fixed_rows};
 
 /// Ranks the most representative rows, with or without classes.
@@ -71,7 +71,7 @@ impl CoverageSelector {
             .map(|(&quota, &rows)| quota.max(floor.min(rows)))
             .collect();
         let (spared, mut places) = (task.spared_classes(), Vec::new());
-        for class in seats(task, &counts, &most) {
+        for class in next_classes(task, &counts, &most) {
             let count = &mut counts[class as usize];
             let is_asked = free > 0 && *count < quotas[class as usize];
             if !is_asked && *count >= floor {

@@ -18,7 +18,7 @@ use crate::{Result, Stage};
 /// A larger sample is cut into regions with no links between them, which keeps the time linear.
 pub(super) const REGION_ROWS: usize = 1 << 15;
 /// A client's radius is its distance to the last of so many nearest in a subsample.
-const PILOTS: usize = 4;
+const RADIUS_RANK: usize = 4;
 /// So few rows are far from most others, and an index would rule out too little to pay.
 const FEW_ROWS: usize = 256;
 
@@ -27,7 +27,7 @@ pub(super) struct Region {
     /// Ascending.
     sample: Vec<Sampled>,
     /// The subsample that bounds the radii, if they could hold too many links.
-    pilots: Option<Vec<Row>>,
+    subsample: Option<Vec<Row>>,
     most_links: usize,
     /// Whether the class has no member yet. It then has a single region.
     is_first: bool,
@@ -43,11 +43,13 @@ pub(super) fn regions(
 ) -> Result<Vec<Region>> {
     let (n, mut rows) = (sample.len(), Sampled::rows(&sample));
     if n <= REGION_ROWS {
-        let pilots =
-            (n > most_links).then(|| rng.sample(&mut rows, 1 + PILOTS * n / most_links).to_vec());
+        let subsample = (n > most_links).then(|| {
+            rng.sample(&mut rows, 1 + RADIUS_RANK * n / most_links)
+                .to_vec()
+        });
         return Ok(vec![Region {
             sample,
-            pilots,
+            subsample,
             most_links,
             is_first,
         }]);
@@ -64,8 +66,8 @@ impl Region {
     /// Its clients as they join, best first.
     fn ranked(self, engine: &Engine) -> Result<impl Iterator<Item = Pick>> {
         let mut radii: Vec<_> = self.sample.iter().map(|each| each.to_member).collect();
-        if let Some(pilots) = &self.pilots {
-            let caps = kth_nearest(engine, &Sampled::rows(&self.sample), pilots, PILOTS)?;
+        if let Some(subsample) = &self.subsample {
+            let caps = kth_nearest(engine, &Sampled::rows(&self.sample), subsample, RADIUS_RANK)?;
             radii
                 .iter_mut()
                 .zip(caps)
@@ -82,7 +84,7 @@ impl Region {
     fn job(&self, count: usize) -> (Vec<Row>, RegionRanking) {
         let (rows, mut region) = (Sampled::rows(&self.sample), self.clone());
         let clients = region.sample.iter_mut().map(|each| &mut each.client.row);
-        (clients.chain(region.pilots.iter_mut().flatten()))
+        (clients.chain(region.subsample.iter_mut().flatten()))
             .for_each(|row| *row = place_in(&rows, *row));
         (rows, RegionRanking { region, count })
     }
@@ -198,7 +200,7 @@ pub(super) fn kth_nearest(
     let packed = engine.pack(among);
     let measure = |rdists: &mut Vec<_>, &query: &Row| {
         packed.rdists_from(query, rdists);
-        let mut places = [Neighbor::NONE; PILOTS];
+        let mut places = [Neighbor::NONE; RADIUS_RANK];
         for (&rdist, &row) in rdists.iter().zip(among).filter(|(_, row)| **row != query) {
             Neighbor { rdist, row }.offer_to(&mut places[..k]);
         }

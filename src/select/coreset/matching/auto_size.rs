@@ -8,7 +8,7 @@ use super::sample::{LINEAR_OUTPUTS, Sample, Targets, room_to_solve};
 use super::shards::{SHARD_ROWS, Terms};
 use super::solve::{Demands, STEPS, solve};
 use crate::data::Row;
-use crate::model::pilots::{Forest, Growth, LinearModel, Response, RowMatrix, SLOTS};
+use crate::model::pilots::{Forest, ForestParams, LinearModel, MOST_OUTPUTS, Response, RowMatrix};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 use crate::select::shared::values_at;
@@ -26,7 +26,7 @@ const CLASS_TOLERANCE: f64 = 0.06;
 const LEAST_ROWS: usize = 40;
 /// A class that is too rare to be measured must not shrink to a row or two.
 const LEAST_IN_CLASS: usize = 10;
-const GROWTH: Growth<'_> = Growth {
+const FOREST: ForestParams<'_> = ForestParams {
     trials: &[24; 32],
     trial_rows: 128,
     least_rows: 5,
@@ -127,8 +127,8 @@ impl Trial {
             &penalty,
             context,
         )?;
-        let targets = response.matrix(rows.len(), SLOTS);
-        let forest = Forest::grow(&design, &targets, GROWTH, &mut Rng::new(0), context)?;
+        let targets = response.matrix(rows.len(), MOST_OUTPUTS);
+        let forest = Forest::grow(&design, &targets, FOREST, &mut Rng::new(0), context)?;
         let queries = &self.held_out.design;
         let predictions = [
             linear.predict(&queries.features, context.simd()),
@@ -155,7 +155,7 @@ impl Trial {
     /// The mean squared error of predicting the mean.
     fn constant_loss(&self) -> f64 {
         let weights = &self.held_out.weights;
-        let targets = self.responses[1].matrix(weights.len(), SLOTS);
+        let targets = self.responses[1].matrix(weights.len(), MOST_OUTPUTS);
         let column = |at: usize| {
             (0..weights.len())
                 .map(|row| f64::from(targets.row(row)[at]))
@@ -202,7 +202,7 @@ impl Trial {
 /// Random mixtures of the features, as a target for rows that have none.
 fn mixtures(sample: &Sample, rng: &mut Rng, context: &Context) -> Response {
     let (features, size) = (&sample.design.features, 1.0 / sample.variance().sqrt());
-    let mut signs = RowMatrix::zeros(features.width(), SLOTS);
+    let mut signs = RowMatrix::zeros(features.width(), MOST_OUTPUTS);
     (signs.cells_mut().iter_mut()).for_each(|x| *x = if rng.chance(0.5) { size } else { -size });
     Response::Values(features.times(&signs, context.simd()))
 }

@@ -2,7 +2,7 @@
 
 use super::sample::{LINEAR_OUTPUTS, Sample};
 use crate::model::pilots::{
-    Forest, Growth, Landmarks, LinearModel, Penalty, Response, RowMatrix, SLOTS, Tree,
+    Forest, ForestParams, Landmarks, LinearModel, MOST_OUTPUTS, Penalty, Response, RowMatrix, Tree,
 };
 use crate::rng::Rng;
 use crate::{Context, Result};
@@ -144,15 +144,15 @@ impl Pilots {
     ) -> Result<Self> {
         let (design, response, simd) = (&sample.design, &sample.response, context.simd());
         let n = design.len();
-        let targets = response.matrix(n, SLOTS);
+        let targets = response.matrix(n, MOST_OUTPUTS);
         let trials = TRIALS.repeat(TREES / 2);
-        let growth = Growth {
+        let params = ForestParams {
             trials: &trials,
             trial_rows: 128,
             least_rows: (n / size).max(2),
             rows: n,
         };
-        let forest = Forest::grow(design, &targets, growth, rng, context)?;
+        let forest = Forest::grow(design, &targets, params, rng, context)?;
         let trees = Errors::new(response, forest.leave_one_out(&targets, weights));
 
         let ridge = sample.ridge(LINEAR_PENALTY);
@@ -169,8 +169,13 @@ impl Pilots {
         let landmarks = Landmarks::new(rows, sample.variance());
         let similarities = landmarks.similarities(&design.features, simd);
         let penalty = landmarks.penalty(KERNEL_PENALTY * size as f32 / n as f32, simd);
-        let kernel =
-            Errors::of_linear_model(sample, (&similarities, weights), &penalty, SLOTS, context)?;
+        let kernel = Errors::of_linear_model(
+            sample,
+            (&similarities, weights),
+            &penalty,
+            MOST_OUTPUTS,
+            context,
+        )?;
         Ok(Self {
             linear,
             kernel,

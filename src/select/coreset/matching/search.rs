@@ -16,7 +16,7 @@ const OWN_SHARE: f32 = 0.7;
 const STIFFNESS: f32 = 0.5;
 const WEIGHT_RANGE: f32 = 3.0;
 
-pub(super) struct Search<'a, const N: usize> {
+pub(super) struct LocalSearch<'a, const N: usize> {
     pub cells: Cells,
     pub discrepancy: Discrepancy<N>,
     /// Each row's weight in the table.
@@ -26,7 +26,7 @@ pub(super) struct Search<'a, const N: usize> {
     pub rng: &'a mut Rng,
 }
 
-impl<const N: usize> Kernel for Search<'_, N> {
+impl<const N: usize> Kernel for LocalSearch<'_, N> {
     /// The rows chosen, with their weights.
     type Output = Result<Vec<(u32, f32)>>;
 
@@ -70,7 +70,7 @@ impl<const N: usize> Kernel for Search<'_, N> {
     }
 }
 
-impl<const N: usize> Search<'_, N> {
+impl<const N: usize> LocalSearch<'_, N> {
     /// Takes out what stands for a cell, and puts in the best of some of its rows.
     #[inline(always)]
     fn refill<L: Lanes>(&mut self, l: L, cell: usize, holder: Option<u32>) -> (u32, f32) {

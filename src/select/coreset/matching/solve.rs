@@ -6,8 +6,8 @@ use super::cells::{Cells, shares};
 use super::discrepancy::Discrepancy;
 use super::residuals::Pilots;
 use super::sample::Sample;
-use super::search::{SWEEPS, Search};
-use crate::model::pilots::{BANDS, Forest, Growth, RowMatrix, SLOTS};
+use super::search::{LocalSearch, SWEEPS};
+use crate::model::pilots::{BANDS, Forest, ForestParams, MOST_OUTPUTS, RowMatrix};
 use crate::rng::Rng;
 use crate::select::Quota;
 use crate::select::shared::values_at;
@@ -100,7 +100,7 @@ pub(super) fn solve(
     let search = if pilots.trees.residuals.width() == 1 {
         search::<4>
     } else {
-        search::<SLOTS>
+        search::<MOST_OUTPUTS>
     };
     let mut chosen = vec![0.0; weights.len()];
     let members = search((sample, &weights), (pilots, cells), stage, context, rng)?;
@@ -151,13 +151,13 @@ fn tree_of_gaps(
     }
     let targets = RowMatrix::from_rows(n, 1, |row, out| out[0] = surplus(row) as f32);
 
-    let growth = Growth {
+    let params = ForestParams {
         trials: &[256],
         trial_rows: n,
         least_rows: 3 * n / size,
         rows: n,
     };
-    Forest::grow(&sample.design, &targets, growth, rng, context).map(Some)
+    Forest::grow(&sample.design, &targets, params, rng, context).map(Some)
 }
 
 fn search<const N: usize>(
@@ -180,7 +180,7 @@ fn search<const N: usize>(
         context.simd(),
     );
     stage.advance(1)?;
-    context.simd().run(Search {
+    context.simd().run(LocalSearch {
         cells,
         discrepancy,
         weights,

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::Row;
 use crate::distance::{PackedRows, ReducedDistance};
 use crate::neighbors::{Engine, Search};
-use crate::select::shared::{Aggregation, Likeness, TNorm, packed_blocks};
+use crate::select::shared::{Aggregation, FuzzyOperators, TNorm, packed_blocks};
 use crate::select::{Needs, Reads, Task};
 
 /// Queries that pass over a block of packed rows together.
@@ -21,13 +21,13 @@ pub(super) fn needs(t_norm: TNorm) -> Needs {
 }
 
 /// α(i) for every row.
-pub(super) fn critical_values(likeness: Likeness, task: &Task<'_>) -> Result<Vec<f64>> {
+pub(super) fn critical_values(operators: FuzzyOperators, task: &Task<'_>) -> Result<Vec<f64>> {
     let metric = task.search.metric();
-    let by_column = likeness.t_norm != TNorm::Lukasiewicz;
-    if by_column || likeness.aggregation == Aggregation::Owa {
+    let by_column = operators.t_norm != TNorm::Lukasiewicz;
+    if by_column || operators.aggregation == Aggregation::Owa {
         return match task.remote() {
-            Some(remote) => remote.critical_values(likeness),
-            None => over_all_enemies(likeness, task.engine()?),
+            Some(remote) => remote.critical_values(operators),
+            None => over_all_enemies(operators, task.engine()?),
         };
     }
     let enemies = task.enemies(task.rows())?;
@@ -36,19 +36,19 @@ pub(super) fn critical_values(likeness: Likeness, task: &Task<'_>) -> Result<Vec
 }
 
 /// α(i) for every row, from all its enemies.
-fn over_all_enemies(likeness: Likeness, engine: &Engine) -> Result<Vec<f64>> {
+fn over_all_enemies(operators: FuzzyOperators, engine: &Engine) -> Result<Vec<f64>> {
     let rows: Vec<Row> = (0..engine.labels().n_rows() as Row).collect();
-    map_denominators(likeness, engine, &rows, &rows, |denominators, spare| {
+    map_denominators(operators, engine, &rows, &rows, |denominators, spare| {
         engine.context().simd().vectorize(
             #[inline(always)]
-            || aggregate(likeness, denominators, spare),
+            || aggregate(operators, denominators, spare),
         )
     })
 }
 
 /// For each query, `finish` of the denominators of its enemies in `among` and a spare list.
 pub(crate) fn map_denominators<T: Send + Default>(
-    likeness: Likeness,
+    operators: FuzzyOperators,
     engine: &Engine,
     queries: &[Row],
     among: &[Row],
@@ -75,7 +75,7 @@ pub(crate) fn map_denominators<T: Send + Default>(
                     let friends = others.partition_point(|&j| labels.of(j) < class)
                         ..others.partition_point(|&j| labels.of(j) <= class);
                     if friends.len() < others.len() {
-                        denominators(likeness, engine, packed, row, part);
+                        denominators(operators, engine, packed, row, part);
                         list.extend_from_slice(&part[..friends.start]);
                         list.extend_from_slice(&part[friends.end..]);
                     }
@@ -92,13 +92,13 @@ pub(crate) fn map_denominators<T: Send + Default>(
 
 /// For each of the packed rows, 1 / the least granularity that tells it from `row`.
 fn denominators(
-    likeness: Likeness,
+    operators: FuzzyOperators,
     engine: &Engine,
     packed: &PackedRows<'_>,
     row: Row,
     out: &mut Vec<ReducedDistance>,
 ) {
-    match (likeness.t_norm, likeness.aggregation) {
+    match (operators.t_norm, operators.aggregation) {
         (TNorm::Lukasiewicz, _) => {
             packed.rdists_from(row, out);
             let metric = engine.metric();
@@ -128,13 +128,13 @@ fn denominators(
 /// α from the denominators of all a row's enemies, in any order.
 #[inline(always)]
 pub(crate) fn aggregate(
-    likeness: Likeness,
+    operators: FuzzyOperators,
     denominators: &mut [ReducedDistance],
     spare: &mut Vec<ReducedDistance>,
 ) -> f64 {
     let least = denominators.iter().map(|d| d.0.to_bits()).min();
     let least = least.map_or(f64::INFINITY, f64::from_bits);
-    if likeness.aggregation == Aggregation::Max || least == 0.0 {
+    if operators.aggregation == Aggregation::Max || least == 0.0 {
         return 1.0 / least;
     }
     sort_rdists(denominators, spare);

@@ -5,7 +5,7 @@ use super::critical::{critical_values, needs};
 use super::levels::best_level;
 use crate::Result;
 use crate::runtime::between;
-use crate::select::shared::{Aggregation, Likeness, TNorm};
+use crate::select::shared::{Aggregation, FuzzyOperators, TNorm};
 use crate::select::{Needs, Outcome, Reason, Selector, Task};
 
 /// Fuzzy-rough instance selection (Jensen and Cornelis, 2010): keeps the rows that no enemy is at
@@ -98,11 +98,11 @@ impl Selector for Fris {
     }
 
     fn run(&self, task: &Task<'_>) -> Result<Outcome> {
-        let likeness = Likeness {
+        let operators = FuzzyOperators {
             t_norm: self.t_norm,
             aggregation: self.aggregation,
         };
-        let alphas = critical_values(likeness, task)?;
+        let alphas = critical_values(operators, task)?;
         let level = match self.granularity {
             Granularity::Auto => best_level(task, &alphas)?,
             Granularity::Given(alpha) => alpha,

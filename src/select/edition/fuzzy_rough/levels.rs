@@ -10,7 +10,7 @@ use crate::data::Row;
 use crate::distance::ReducedDistance;
 use crate::neighbors::{Engine, Neighbor, Search};
 use crate::select::Task;
-use crate::select::shared::{Watcher, packed_blocks, scan_within};
+use crate::select::shared::{TrackedRow, packed_blocks, scan_within};
 
 /// Queries that pass over a block of packed rows together.
 const BATCH: usize = 64;
@@ -21,8 +21,8 @@ pub(super) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
     let mut order = task.rows().to_vec();
     order.par_sort_unstable_by_key(|&row| (ReducedDistance(alpha(row)), row));
     let enemies = task.enemies(task.rows())?;
-    let mut watchers: Vec<Watcher> = (task.rows().iter())
-        .map(|&row| Watcher::new(row, enemies.first(row as usize).rdist))
+    let mut tracked_rows: Vec<TrackedRow> = (task.rows().iter())
+        .map(|&row| TrackedRow::new(row, enemies.first(row as usize).rdist))
         .collect();
     // Duplicates of one class join in ascending order, so none after the second is ever a row's nearest.
     let mut shown = order.clone();
@@ -30,8 +30,8 @@ pub(super) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
         shown.retain(|&row| duplicates.of(row).get(2).is_none_or(|&third| row < third));
     }
     let found = match task.remote() {
-        Some(remote) => remote.gains(&shown, &mut watchers)?,
-        None => gains(task.engine()?, &shown, &mut watchers)?,
+        Some(remote) => remote.gains(&shown, &mut tracked_rows)?,
+        None => gains(task.engine()?, &shown, &mut tracked_rows)?,
     };
     let mut gains = vec![0; order.len()];
     (shown.iter().zip(found)).for_each(|(&row, gain)| gains[row as usize] = gain);
@@ -54,31 +54,35 @@ pub(super) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
 }
 
 /// For each row of `order` as it joins, the change in the number of watchers that are correct.
-pub(crate) fn gains(engine: &Engine, order: &[Row], watchers: &mut [Watcher]) -> Result<Vec<i32>> {
+pub(crate) fn gains(
+    engine: &Engine,
+    order: &[Row],
+    tracked_rows: &mut [TrackedRow],
+) -> Result<Vec<i32>> {
     let (labels, context) = (engine.labels(), engine.context());
-    let stage = context.stage("levels", watchers.len());
+    let stage = context.stage("levels", tracked_rows.len());
     let blocks = packed_blocks(engine, order);
     let gains: Vec<AtomicI32> = order.iter().map(|_| AtomicI32::new(0)).collect();
-    let watch = |watcher: &mut Watcher, rdists: &[ReducedDistance], start: usize| {
-        let mut bound = watcher.nearest.rdist;
+    let follow = |tracked: &mut TrackedRow, rdists: &[ReducedDistance], start: usize| {
+        let mut bound = tracked.nearest.rdist;
         scan_within(context.simd(), rdists, &mut bound, |at, bound| {
             let (rdist, row) = (rdists[at], order[start + at]);
-            if (Neighbor { rdist, row }) < watcher.nearest && row != watcher.row {
-                (watcher.nearest, *bound) = (Neighbor { rdist, row }, rdist);
-                if watcher.correct != (labels.of(row) == labels.of(watcher.row)) {
-                    watcher.correct = !watcher.correct;
-                    gains[start + at].fetch_add(if watcher.correct { 1 } else { -1 }, Relaxed);
+            if (Neighbor { rdist, row }) < tracked.nearest && row != tracked.row {
+                (tracked.nearest, *bound) = (Neighbor { rdist, row }, rdist);
+                if tracked.correct != (labels.of(row) == labels.of(tracked.row)) {
+                    tracked.correct = !tracked.correct;
+                    gains[start + at].fetch_add(if tracked.correct { 1 } else { -1 }, Relaxed);
                 }
             }
         });
     };
-    (watchers.par_chunks_mut(BATCH)).try_for_each_init(Vec::new, |rdists, batch| {
+    (tracked_rows.par_chunks_mut(BATCH)).try_for_each_init(Vec::new, |rdists, batch| {
         let mut start = 0;
         for packed in &blocks {
             context.check()?;
-            for watcher in batch.iter_mut().filter(|watcher| !watcher.is_settled()) {
-                packed.rdists_from(watcher.row, rdists);
-                watch(watcher, rdists, start);
+            for tracked in batch.iter_mut().filter(|tracked| !tracked.is_settled()) {
+                packed.rdists_from(tracked.row, rdists);
+                follow(tracked, rdists, start);
             }
             start += packed.rows().len();
         }

@@ -14,7 +14,7 @@ use crate::neighbors::Search;
 
 /// A subset and its value.
 #[derive(Clone, Debug)]
-pub(super) struct Found {
+pub(super) struct ScoredSubset {
     pub members: Vec<Row>,
     pub value: i64,
 }
@@ -143,9 +143,9 @@ impl<'a> Cover<'a> {
         self.size
     }
 
-    pub fn found(&self) -> Found {
+    pub fn found(&self) -> ScoredSubset {
         let rows = (0..).zip(&self.is_member).filter(|&(_, &is)| is);
-        Found {
+        ScoredSubset {
             members: rows.map(|(row, _)| row).collect(),
             value: self.value,
         }

@@ -30,8 +30,8 @@ mod weights;
 use serde::{Deserialize, Serialize};
 
 use self::duplicates::DuplicateFilter;
+use self::region_search::RegionResult;
 pub(crate) use self::region_search::RegionSearch;
-use self::region_search::Searched;
 use self::regions::regions;
 use self::weights::Weights;
 use super::Objective;
@@ -153,9 +153,9 @@ impl BudgetSelector {
         let mut outcome = Outcome::keeping(n, &[], Reason::Unsampled);
         let (mut scores, mut agreement) = (vec![f64::NAN; n], 0.0);
         for (rows, best) in search_regions(task, jobs)? {
-            for (&row, opinion) in rows.iter().zip(&best.opinions) {
-                scores[row as usize] = opinion.probability;
-                outcome.reasons[row as usize] = if opinion.agrees {
+            for (&row, support) in rows.iter().zip(&best.supports) {
+                scores[row as usize] = support.probability;
+                outcome.reasons[row as usize] = if support.agrees {
                     Reason::Redundant
                 } else {
                     Reason::Noise
@@ -176,7 +176,7 @@ impl BudgetSelector {
 fn search_regions(
     task: &Task<'_>,
     jobs: Vec<(Vec<Row>, RegionSearch)>,
-) -> Result<Vec<(Vec<Row>, Searched)>> {
+) -> Result<Vec<(Vec<Row>, RegionResult)>> {
     match task.store()? {
         Store::Remote(remote) => {
             let found = remote.run_parts(&jobs)?;

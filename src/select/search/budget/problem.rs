@@ -3,7 +3,7 @@
 use super::weights::{Weights, factor_near};
 use crate::Result;
 use crate::data::{Labels, Row};
-use crate::model::teacher::{Neighborhoods, Opinion, Probes, Teacher, Values};
+use crate::model::teacher::{LabelSupport, Neighborhoods, Probes, Teacher, Values};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
 use crate::select::Quota;
@@ -23,7 +23,7 @@ pub(super) struct Problem<'a> {
     pub values: Values,
     /// The weight of each class.
     pub weights: Vec<f64>,
-    pub opinions: Vec<Opinion>,
+    pub supports: Vec<LabelSupport>,
     /// For each row, how many of its class have it as a neighbour.
     pub followers: Vec<u32>,
     /// For each class, the rows that are correct on all the other rows.
@@ -62,7 +62,7 @@ impl<'a> Problem<'a> {
             probes,
             values,
             weights: weights.by_class,
-            opinions: teacher.opinions(engine),
+            supports: teacher.supports(engine),
             followers,
             correct_on_all: correct_on_all(labels, teacher.neighbors()),
         })
@@ -75,7 +75,7 @@ impl<'a> Problem<'a> {
 
     /// Corrects the weights for the teacher's own totals, which for a rare class differ much from
     /// its size.
-    pub fn weigh_by_belief(&mut self) {
+    pub fn weigh_by_masses(&mut self) {
         let classes = self
             .engine
             .labels()

@@ -8,7 +8,7 @@ use super::weights::Weights;
 use crate::Result;
 use crate::data::Row;
 use crate::limits::{bytes_to_search, ensure_room};
-use crate::model::teacher::Opinion;
+use crate::model::teacher::LabelSupport;
 use crate::neighbors::Engine;
 use crate::rng::Rng;
 use crate::select::search::Objective;
@@ -27,24 +27,24 @@ pub(crate) struct RegionSearch {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Searched {
+pub(crate) struct RegionResult {
     pub members: Vec<Row>,
-    pub opinions: Vec<Opinion>,
+    pub supports: Vec<LabelSupport>,
     /// The members' value, as a share of the best that any rule could get.
     pub agreement: f64,
 }
 
 impl PartJob for RegionSearch {
     const NAME: &'static str = "searching regions";
-    type Reply = Searched;
+    type Reply = RegionResult;
 
-    fn run(self, part: &Engine) -> Result<Searched> {
+    fn run(self, part: &Engine) -> Result<RegionResult> {
         ensure_room("the search for a subset", working_memory(part))?;
         let (mut rng, is_weighted) = (self.rng, self.weights.by_row.is_some());
         let mut problem = Problem::new(part, self.quota, self.candidates, self.weights, &mut rng)?;
         problem.fixed = self.fixed;
         if self.objective == Objective::Balanced {
-            problem.weigh_by_belief();
+            problem.weigh_by_masses();
         }
         let mut schedule = Schedule::new(&problem, &mut rng);
         let mut best = schedule.search(&problem, self.shakes, &mut rng)?;
@@ -52,10 +52,10 @@ impl PartJob for RegionSearch {
         if self.objective == Objective::Auto && !is_weighted {
             best = schedule.restore_recall(&mut problem, best, &mut rng)?;
         }
-        Ok(Searched {
+        Ok(RegionResult {
             agreement: best.value as f64 / problem.values.best().max(1) as f64,
             members: best.members,
-            opinions: problem.opinions,
+            supports: problem.supports,
         })
     }
 }

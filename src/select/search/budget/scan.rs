@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::reach::{Link, Nearest, Reach};
 use crate::data::Row;
-use crate::model::teacher::{BLOCK, Block, PackedNeighbor, Probes};
+use crate::model::teacher::{BLOCK, DistanceBlock, PackedNeighbor, Probes};
 use crate::neighbors::{Engine, Search};
 use crate::numeric::ones;
 use crate::{Result, Stage};
@@ -48,7 +48,7 @@ pub(super) fn nearest(
     for (rows, members) in tiles {
         stage.advance(rows.len() / n_blocks)?;
         let (block, places) = (
-            Block::new(engine, probes.unit, &rows, members),
+            DistanceBlock::new(engine, probes.unit, &rows, members),
             probes.places(&rows),
         );
         let neighbors = &mut neighbors[places.start * depth..places.end * depth];
@@ -124,7 +124,7 @@ fn link_block(
     let mut found = Vec::new();
     for part in probes.parts() {
         let (block, places) = (
-            Block::new(engine, probes.unit, &part, rows),
+            DistanceBlock::new(engine, probes.unit, &part, rows),
             probes.places(&part),
         );
         let starts = places.clone().into_par_iter().step_by(PROBES_AT_ONCE);

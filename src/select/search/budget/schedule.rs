@@ -1,6 +1,6 @@
 //! The course of the search: start large, shrink, then repeatedly grow and shrink again.
 
-use super::cover::{Cover, Found};
+use super::cover::{Cover, ScoredSubset};
 use super::effort::Effort;
 use super::problem::Problem;
 use super::reach::Reach;
@@ -36,11 +36,11 @@ struct Goal {
 }
 
 impl Goal {
-    fn merit(self, found: &Found) -> i64 {
+    fn merit(self, found: &ScoredSubset) -> i64 {
         found.value - self.price * found.members.len() as i64
     }
 
-    fn better(self, holder: Found, rival: Found) -> Found {
+    fn better(self, holder: ScoredSubset, rival: ScoredSubset) -> ScoredSubset {
         if self.merit(&rival) > self.merit(&holder) {
             rival
         } else {
@@ -107,7 +107,12 @@ impl Schedule {
     }
 
     /// The best subset found that meets the problem's quota, after so many `shakes`.
-    pub fn search(&mut self, problem: &Problem<'_>, shakes: usize, rng: &mut Rng) -> Result<Found> {
+    pub fn search(
+        &mut self,
+        problem: &Problem<'_>,
+        shakes: usize,
+        rng: &mut Rng,
+    ) -> Result<ScoredSubset> {
         let n = problem.engine.labels().n_rows();
         let start = (problem.quota.total).map_or(LARGEST_START, |total| 4 * total);
         let (start, restarts) = if n <= FEW_ROWS {
@@ -119,12 +124,12 @@ impl Schedule {
         let rounds = Effort::new(problem, self.goal.fewest, true).rounds(shakes);
         let steps = (restarts + 1) * (halvings + rounds) * Rounds::steps(problem);
         let stage = problem.engine.context().stage("searching", steps);
-        let mut search_from = |start: usize| -> Result<Found> {
+        let mut search_from = |start: usize| -> Result<ScoredSubset> {
             let found = self.shrink(problem, start, rng, &stage)?;
             self.refine(problem, found, shakes, rng, &stage)
         };
         let first = search_from(start)?;
-        let others: Vec<Found> = (0..restarts)
+        let others: Vec<ScoredSubset> = (0..restarts)
             .map(|_| search_from(0))
             .collect::<Result<_>>()?;
         stage.advance(steps)?;
@@ -137,9 +142,9 @@ impl Schedule {
     pub fn restore_recall(
         &mut self,
         problem: &mut Problem<'_>,
-        found: Found,
+        found: ScoredSubset,
         rng: &mut Rng,
-    ) -> Result<Found> {
+    ) -> Result<ScoredSubset> {
         let (engine, mut weights) = (problem.engine, problem.weights.clone());
         let steps = Rounds::steps(problem);
         let stage = (engine.context()).stage("restoring recall", (RAISES + BISECTIONS) * steps);
@@ -192,7 +197,7 @@ impl Schedule {
         start: usize,
         rng: &mut Rng,
         stage: &Stage<'_>,
-    ) -> Result<Found> {
+    ) -> Result<ScoredSubset> {
         let (goal, candidates) = (self.goal, &problem.candidates);
         let share = (start.max(goal.fewest) as f64 + 0.5) / candidates.len() as f64;
         let least = |class: usize| problem.quota.least[class];
@@ -221,11 +226,11 @@ impl Schedule {
     fn refine(
         &mut self,
         problem: &Problem<'_>,
-        mut found: Found,
+        mut found: ScoredSubset,
         shakes: usize,
         rng: &mut Rng,
         stage: &Stage<'_>,
-    ) -> Result<Found> {
+    ) -> Result<ScoredSubset> {
         let (best, mut gain) = (problem.values.best(), i64::MAX);
         for round in 0.. {
             let effort = Effort::new(problem, found.members.len(), true);
@@ -248,7 +253,7 @@ impl Schedule {
         reach: &Reach,
         members: &[Row],
         round: usize,
-    ) -> Result<(Found, i64)> {
+    ) -> Result<(ScoredSubset, i64)> {
         let mut cover = Cover::new(problem, reach, members);
         let before = self.goal.merit(&cover.found());
         self.goal.polish(&mut cover, 1)?;

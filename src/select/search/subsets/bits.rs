@@ -32,13 +32,13 @@ pub(crate) fn exchange(first: &mut Bits, second: &mut Bits, mut chosen: Bits) {
 }
 
 /// Chooses each row with one probability, by drawing the gaps between the chosen.
-pub(crate) struct Scatter {
+pub(crate) struct BernoulliSampler {
     n_rows: u64,
     /// (1 − p) to the powers 1, 2, 4, …, while a draw can be that small.
     powers: Vec<f64>,
 }
 
-impl Scatter {
+impl BernoulliSampler {
     pub fn new(n_rows: usize, probability: f64) -> Self {
         let powers = std::iter::successors(Some(1.0 - probability), |q| Some(q * q));
         let powers = powers.take(32).take_while(|&q| q >= f64::EPSILON / 2.0);

@@ -51,7 +51,7 @@ pub(crate) fn check_search(k: usize, population: usize, shares: &[(&str, f64)]) 
 }
 
 /// The depth for a search whose subsets shrink to a few hundred rows or fewer.
-pub(crate) fn deep(n_rows: usize) -> usize {
+pub(crate) fn list_depth(n_rows: usize) -> usize {
     (n_rows / 64).clamp(16, 256)
 }
 

@@ -9,7 +9,7 @@ mod removals;
 mod scan;
 mod swaps;
 
-pub(crate) use bits::{Bits, Scatter, exchange, random_bits, rows_of};
-pub(crate) use fitness::{Fitness, Individual, best, check_search, deep, sort_fittest_first};
+pub(crate) use bits::{BernoulliSampler, Bits, exchange, random_bits, rows_of};
+pub(crate) use fitness::{Fitness, Individual, best, check_search, list_depth, sort_fittest_first};
 pub(crate) use removals::Removals;
 pub(crate) use swaps::Swaps;

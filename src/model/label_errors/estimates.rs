@@ -7,8 +7,8 @@ use crate::Result;
 use crate::data::{Class, Labels, Row};
 use crate::distance::Points;
 use crate::limits::ensure_room;
-use crate::model::pilots::{Encoder, Forest, Growth, Response, SLOTS};
-use crate::model::soft_vote::{Belief, probability, soft_vote};
+use crate::model::pilots::{Encoder, Forest, ForestParams, MOST_OUTPUTS, Response};
+use crate::model::soft_vote::{Probabilities, probability, soft_vote};
 use crate::model::teacher::held_out_estimates;
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
@@ -37,46 +37,46 @@ impl Candidate {
 }
 
 /// For each distinct row, its likeliest classes, which include its commonest label.
-pub(crate) type Opinions = Vec<Vec<Candidate>>;
+pub(crate) type Estimates = Vec<Vec<Candidate>>;
 
 /// The vote of a row's neighbours, nearest first.
-pub(crate) fn vote_among(near: impl Iterator<Item = Row>, labels: &Labels) -> Belief {
+pub(crate) fn vote_among(near: impl Iterator<Item = Row>, labels: &Labels) -> Probabilities {
     soft_vote(labels, near, DECAY)
 }
 
 /// `table` is the same rows for the forest, if they suit one. `votes` gives each row's
 /// [vote](vote_among), in which classes that these rows lack are numbered after theirs.
-pub(crate) fn gather(
+pub(crate) fn estimate_classes(
     engine: &Engine,
     table: Option<&Points>,
-    votes: impl Fn(Row) -> Belief + Sync,
+    votes: impl Fn(Row) -> Probabilities + Sync,
     rng: &mut Rng,
-) -> Result<Opinions> {
+) -> Result<Estimates> {
     let labels = engine.labels();
     ensure_room(
         "the models' opinions",
         labels.n_rows() * (200 + 16 * CANDIDATES.min(labels.n_classes())),
     )?;
-    let mut opinions = by_distance(engine, votes, rng)?;
+    let mut estimates = by_distance(engine, votes, rng)?;
     if let (Some(table), 2..) = (table, labels.n_classes()) {
-        add_forest(&mut opinions, table, engine, rng)?;
+        add_forest(&mut estimates, table, engine, rng)?;
     }
-    Ok(opinions)
+    Ok(estimates)
 }
 
 /// The teacher's two models: the nearest rows' vote, and the kernel regression.
 fn by_distance(
     engine: &Engine,
-    votes: impl Fn(Row) -> Belief + Sync,
+    votes: impl Fn(Row) -> Probabilities + Sync,
     rng: &mut Rng,
-) -> Result<Opinions> {
+) -> Result<Estimates> {
     let labels = engine.labels();
-    let candidates = |row: Row, estimates: &[f32]| {
+    let candidates = |row: Row, by_kernel: &[f32]| {
         let (mut votes, own) = (votes(row), labels.of(row));
-        if estimates.is_empty() && !votes.iter().any(|&(class, _)| class == own) {
+        if by_kernel.is_empty() && !votes.iter().any(|&(class, _)| class == own) {
             votes.push((own, 0.0));
         }
-        let mut all: Vec<Candidate> = ((0..).zip(estimates))
+        let mut all: Vec<Candidate> = ((0..).zip(by_kernel))
             .map(|(class, &kernel)| Candidate {
                 class,
                 kernel,
@@ -84,7 +84,7 @@ fn by_distance(
             })
             .collect();
         for (class, vote) in votes {
-            match estimates.get(class as usize) {
+            match by_kernel.get(class as usize) {
                 Some(_) => all[class as usize].vote = vote,
                 None => all.push(Candidate {
                     class,
@@ -110,7 +110,7 @@ fn by_distance(
 
 /// Each tree is grown on some of the rows, and votes on the others.
 fn add_forest(
-    opinions: &mut Opinions,
+    estimates: &mut Estimates,
     points: &Points,
     engine: &Engine,
     rng: &mut Rng,
@@ -124,25 +124,25 @@ fn add_forest(
     let encoder = Encoder::new(points, &rows, &response.take(&rows));
     rows.sort_unstable();
     let design = encoder.bins(points, &rows, context)?;
-    let targets = response.matrix(n, SLOTS);
-    let growth = Growth {
+    let targets = response.matrix(n, MOST_OUTPUTS);
+    let params = ForestParams {
         trials: &[(2 * points.width()).clamp(12, 96); TREES_AT_ONCE],
         trial_rows: 256,
         least_rows: 4,
         rows: (2 * n).div_ceil(3).min(MOST_ROWS_IN_TREE),
     };
     for _ in 0..TREES / TREES_AT_ONCE {
-        let forest = Forest::grow(&design, &targets, growth, rng, context)?;
-        let ballots: Vec<(Vec<Belief>, Vec<bool>)> = (forest.trees.par_iter().map(|tree| {
+        let forest = Forest::grow(&design, &targets, params, rng, context)?;
+        let ballots: Vec<(Vec<Probabilities>, Vec<bool>)> = (forest.trees.par_iter().map(|tree| {
             let shares = tree
                 .leaves()
                 .map(|rows| soft_vote(labels, rows.iter().copied(), 1.0));
             let mut was_seen = vec![false; n];
-            (tree.order[..growth.rows].iter()).for_each(|&row| was_seen[row as usize] = true);
+            (tree.order[..params.rows].iter()).for_each(|&row| was_seen[row as usize] = true);
             (shares.collect(), was_seen)
         }))
         .collect();
-        opinions
+        estimates
             .par_iter_mut()
             .enumerate()
             .for_each(|(row, candidates)| {
@@ -156,7 +156,7 @@ fn add_forest(
             });
         stage.advance(TREES_AT_ONCE)?;
     }
-    for candidates in opinions {
+    for candidates in estimates {
         let total = candidates
             .iter()
             .map(|each| each.forest)

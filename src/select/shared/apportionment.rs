@@ -10,7 +10,7 @@ use crate::select::Task;
 ///
 /// Classes below `min_per_class` go first, in turn. Then Sainte-Laguë's rule follows their weights.
 /// Rows without weight go last.
-pub(crate) fn seats(
+pub(crate) fn next_classes(
     task: &Task<'_>,
     held: &[usize],
     most: &[usize],
