@@ -55,7 +55,8 @@ impl Job for TryOut {
     }
 }
 
-/// Finds the homes of the rows at some positions. It takes the reply of [`TryOut`].
+/// Finds the cell that holds each of the rows at some positions of a block. Its second input is the
+/// reply of [`TryOut`].
 #[derive(Serialize, Deserialize)]
 pub(super) struct Homes(Vec<u32>);
 

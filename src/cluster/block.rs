@@ -15,6 +15,7 @@ use crate::{Error, Result, Table};
 /// The most parts into which one step of a shuffle cuts a block. More steps move more data, and
 /// fewer make more tasks.
 const FAN_OUT: usize = 16;
+/// Marks a row that goes into none of the new blocks.
 const NO_GROUP: u32 = u32::MAX;
 
 /// A block of cells on the cluster. Only the client knows which rows they are.

@@ -17,7 +17,7 @@ pub(super) fn floor(
     floor_in(geometry, 0..geometry.columns.len(), one, other)
 }
 
-/// A lower [`floor`], from the columns in use at some ascending positions.
+/// A weaker [`floor`], which reads only the columns in use at some ascending positions.
 #[inline]
 pub(super) fn floor_in(
     geometry: &Geometry,

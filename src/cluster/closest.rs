@@ -1,6 +1,6 @@
 //! The one nearest row, for queries and rows that are first cut out into blocks of their own.
 //!
-//! The jobs follow the number of those rows rather than the table's, which suits a sample.
+//! The number of jobs then depends on how many rows take part, and not on the size of the table.
 
 use std::sync::Arc;
 

@@ -34,7 +34,8 @@ pub(super) fn duplicates(remote: &RemoteRows<'_>, classes: &[Class]) -> Result<D
     let mut open = firsts.clone();
     open.par_sort_unstable_by_key(|&row| (hash(row), row));
     let mut most = remote.link.block_rows.max(2);
-    // A group that is too large for a part is compared in pieces, and then their first rows are.
+    // A group that is too large for one job is compared in pieces. The next round then compares the
+    // rows that came first in their piece.
     while !open.is_empty() {
         let groups = (open.chunk_by(|&a, &b| hash(a) == hash(b))).filter(|rows| rows.len() > 1);
         let pieces = batched(

@@ -81,7 +81,8 @@ impl<'a> Distributed<'a> {
         let (mut contents, region_of) = (contents.concat(), region_of.concat());
 
         let by_region = Groups::collect(n_regions, || region_of.iter().copied().zip(0..))?;
-        // The sample misjudges a region by a little, as a rule, which is no reason to halve it.
+        // Regions are cut on a sample, so many come out a little too large. Those stay in one
+        // block.
         let tolerated = link
             .block_rows
             .saturating_add(if stays { 0 } else { link.block_rows / 2 });
@@ -91,7 +92,7 @@ impl<'a> Distributed<'a> {
         )?;
         drop((partitions, by_region));
 
-        // The rows are put in order while they move.
+        // The workers move the rows in the background, while the client sorts them.
         target.mix_into(&mut contents);
         let order = match options.row_order {
             RowOrder::Given => (0..n_rows as Row).collect(),

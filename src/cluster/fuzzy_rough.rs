@@ -65,17 +65,17 @@ impl Job for Critical {
     }
 }
 
-/// [`gains`] for the watchers in one block, while one run of rows joins.
+/// [`gains`] for the tracked rows of one block, while one run of rows joins.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Gains {
-    /// Of the watchers, and of the run in its order.
+    /// Of the tracked rows, and of the run in its order.
     row_refs: [Vec<RowRef>; 2],
     tracked_rows: Vec<TrackedRow>,
 }
 
 impl Job for Gains {
     const NAME: &'static str = "levels";
-    /// The gains, and the watchers whose nearest member changed.
+    /// The gains, and the tracked rows whose nearest member changed.
     type Reply = (Vec<i32>, Vec<TrackedRow>);
 
     fn run(self, inputs: Inputs<'_>) -> Result<Self::Reply> {

@@ -17,14 +17,15 @@ use crate::neighbors::approximate::{consider, grow_in_parts};
 use crate::neighbors::{Admit, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::{Error, Result, Table};
 
-/// The client's fraction of the pairs is one over the number of runs, each of which costs a round trip.
+/// The client compares the rows within each run, so more runs leave it less to do. But each run
+/// costs a round trip, so runs are not cut below `SPLIT_DOWN_TO_ROWS`.
 const LEAST_RUNS: usize = 12;
 const SPLIT_DOWN_TO_ROWS: usize = 2048;
 
 /// The members so far.
 struct EarlierMembers<'a> {
     blocks: Vec<Block<'a>>,
-    /// The same with their ledgers, for all but the last few.
+    /// The first of those blocks, with their ledgers. The rest are opened by the next search.
     opened: Vec<JoinBlock<'a>>,
     /// Their cells on the client, from the first time that a method asks about a member.
     cells_here: Option<LocalCells>,
@@ -36,7 +37,7 @@ struct LocalCells {
     row_refs: Vec<Vec<RowRef>>,
 }
 
-/// `search` is that of `remote`.
+/// [`Search::grow`] on a cluster. `search` is `remote` itself, whose `Search` impl uses this file.
 pub(super) fn grow(
     remote: &RemoteRows<'_>,
     search: &dyn Search,

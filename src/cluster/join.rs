@@ -1,8 +1,9 @@
 //! Plans a join of queries with rows, block by block. The workers exchange and merge the answers.
 //!
-//! Each block searches itself first, which gives every query a limit. Pairs of blocks then meet in
-//! waves, nearest first, and after each wave a block's finds are merged into its ledger. A pair is
-//! skipped if its boxes are farther apart than any limit.
+//! Each block searches itself first, which gives every query a limit: the distance beyond which no
+//! row matters to it. Pairs of blocks then meet in waves, nearest first, and after each wave what a
+//! block found is merged into its ledger. A pair is skipped if its bounding boxes are farther apart
+//! than any limit.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -18,11 +19,13 @@ use crate::Result;
 use crate::data::{Extent, Row};
 use crate::distance::{LEAST_ROUTED_WIDTH, ReducedDistance};
 
-/// The most blocks that one meets in each of the first waves, and then in every later one. Later
-/// jobs take their limits from the last of those ledgers, so that a lost ledger costs only its own jobs.
+/// The most partners that a block has in each of the first waves. Later waves repeat the last
+/// number, and reuse the last of these waves' limits. So their jobs do not depend on each other,
+/// and a lost ledger repeats few of them.
 const PARTNERS: [usize; 3] = [4, 8, 16];
+/// Up to this many pairs for each thread are all started at once.
 const FEW_PAIRS_PER_THREAD: usize = 3;
-/// Roughly a scan's time for a pair, as a share of that in f32.
+/// Roughly the time that a scan takes for a pair of rows, as a share of that of a scan in f32.
 const SCAN_COST: f64 = 0.4;
 pub(super) const NO_QUERY: u32 = u32::MAX;
 
@@ -42,7 +45,7 @@ impl RowRoles {
         self.0[row as usize]
     }
 
-    /// Whether a row has any.
+    /// Whether a row is a query or is offered.
     pub fn has(&self, row: Row) -> bool {
         self.of(row) != (NO_QUERY, false)
     }
@@ -57,13 +60,14 @@ pub(super) struct JoinBlock<'a> {
     queries: Vec<u32>,
     n_queries: usize,
     n_offered: usize,
-    /// Empty if it is not known to be compact.
+    /// Its bounding box. Empty for a block that was not cut by region, whose box would rule nothing
+    /// out.
     extents: Vec<Extent>,
-    /// No row matters to it beyond this distance.
+    /// The largest limit of its rows.
     reach: ReducedDistance,
 }
 
-/// What opens the ledgers of one join.
+/// One question, asked of the rows of many blocks.
 pub(super) struct Join<'j, 'a> {
     pub remote: &'j RemoteRows<'a>,
     pub question: Question,
@@ -92,7 +96,7 @@ impl<'j, 'a> Join<'j, 'a> {
         }
     }
 
-    /// Opens a block's ledger, unless `roles_of` gives none of its rows a use.
+    /// Opens a block's ledger, unless none of its rows is a query or is offered.
     pub fn open(
         &self,
         (block, extents): (&Block<'a>, &[Extent]),
@@ -190,7 +194,7 @@ impl<'j, 'a> Join<'j, 'a> {
             if pairs.is_empty() {
                 break;
             }
-            // Waiting for the reports also keeps the finds of all but one wave out of memory.
+            // Waiting for the limits also keeps the updates of all but one wave out of memory.
             let reports = link.map(unreported.iter().map(|&at| &blocks[at].ledger), |_| {
                 LargestLimit(self.question)
             })?;

@@ -79,7 +79,8 @@ fn learned_geometry(remote: &RemoteRows<'_>) -> Result<Geometry> {
     )
 }
 
-/// Of each row's neighbours, only their vote and its leader are kept.
+/// Distinct rows on a cluster. The client keeps each row's vote and [`leader`], but not its
+/// neighbours, which would take far more memory.
 struct RemoteDistinct<'a> {
     remote: RemoteRows<'a>,
     /// The geometry with all the columns, if those are separate measurements.
@@ -186,7 +187,8 @@ fn deal(labels: &Labels, rng: &mut Rng) -> Vec<(Vec<Row>, Rng)> {
     (0..n_parts).map(part).collect()
 }
 
-/// Gathers the models' opinions of one part. Classes come and go in the whole table's numbers.
+/// Makes the models' estimates for one part. The classes in the job and in its reply are numbered
+/// as in the whole table.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Judging {
     part: Part,

@@ -12,6 +12,7 @@ use crate::neighbors::approximate::Groups;
 use crate::neighbors::{Neighbor, Side};
 use crate::{Error, Result};
 
+/// The bits of a row's role: it is a query, and queries may find it.
 pub(super) const ASKS: u8 = 1;
 pub(super) const OFFERED: u8 = 2;
 
@@ -27,6 +28,7 @@ pub(super) enum Question {
     Counts,
 }
 
+/// How the nearest rows are searched for.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) enum Strategy {
     Exact,
@@ -64,7 +66,7 @@ pub(super) struct JobBlock {
     pub limits: Vec<ReducedDistance>,
 }
 
-/// A roster and a record for each of its positions, as a job replies with them.
+/// A block's encoded [`RowInfo`], and the answers so far for each of its positions.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Ledger {
     #[serde(with = "serde_bytes")]
@@ -125,7 +127,7 @@ pub(super) fn records<T: Pod>(bytes: &[u8]) -> Result<&[T]> {
     try_cast_slice(bytes).map_err(|_| Error::Malformed("reply: it holds part of a record"))
 }
 
-/// Adds a find to those of one block. A query's neighbours are added in their order.
+/// Adds an update to those of one block. A query's neighbours must be added nearest first.
 pub(super) fn add_update<T: Pod>(updates: &mut Vec<u8>, position: u32, record: T) {
     updates.extend_from_slice(bytes_of(&Update { position, record }));
 }
@@ -158,7 +160,7 @@ impl Question {
         Ok(limits)
     }
 
-    /// Adds finds, which are of other rows than the answers hold.
+    /// Applies updates. They must come from rows that the answers have not met yet.
     pub fn merge(self, answers: &mut [u8], updates: &[u8]) -> Result<()> {
         let misfit = || Error::Malformed("reply: it does not fit its block");
         let Self::Nearest { k, .. } = self else {

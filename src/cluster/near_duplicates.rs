@@ -87,7 +87,8 @@ impl<'a> RemoteFinder<'_, 'a> {
         }
     }
 
-    /// Whether a search among so many rows goes the way of any other that may be approximate.
+    /// Whether a search among so many rows may be approximate. It then goes through [`Search`], as
+    /// in one process, so that both find the same rows.
     fn is_approximate(&self, n_rows: usize) -> bool {
         let link = &self.remote.link;
         let width = link.routed_width();

@@ -7,8 +7,8 @@ use crate::Result;
 use crate::data::Row;
 use crate::neighbors::{Neighbors, Side};
 
-/// Rows that fill less than this share of a block get a block of their own, so that the jobs grow
-/// with the number of the other blocks, and not with its square.
+/// If the queries or the offered rows would fill at most one in this many of a block's places, they
+/// move to a block of their own. The jobs then grow with the number of blocks, not with its square.
 const FEW_IN_BLOCK: usize = 4;
 /// With fewer blocks than this, that is not worth the moving.
 const MANY_BLOCKS: usize = 5;

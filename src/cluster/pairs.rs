@@ -25,8 +25,8 @@ struct Rows {
     gathered: Gathered,
     blocks: Vec<JobBlock>,
     sides: Vec<LocalSide>,
-    /// For each row of the engine, its block and its position there. A row that is in both blocks
-    /// has those where it asks.
+    /// For each row of the engine, its block and its position there. If a row is in both blocks, it
+    /// is the block in which it is a query.
     places: Vec<(usize, usize)>,
 }
 

@@ -1,4 +1,4 @@
-//! Takes their roles from the rows of two blocks that are too far from the other block.
+//! Leaves out of a job on two blocks the rows that are too far from the other block to matter.
 
 use std::ops::RangeInclusive;
 

@@ -12,16 +12,16 @@ use crate::limits::{MAX_ROWS, at_most};
 use crate::runtime::at_least;
 use crate::{Context, Error, Geometry, Metric, Result};
 
-/// A job on two blocks takes some twelve times the size of one, and parts its worker with the
-/// blocks at rest.
+/// So many blocks fit in a thread's memory. A job on two takes about twelve times the size of one,
+/// and the worker must also store the blocks that are not in use.
 const BLOCKS_IN_MEMORY: usize = 64;
 /// Larger blocks make single jobs too long to cancel, or to repeat.
 const MOST_BLOCK_BYTES: usize = 64 << 20;
 const MOST_BLOCK_ROWS: usize = 1 << 20;
-/// What a job holds for a row beside its cells, in the same measure.
+/// The bytes that a row adds to a block's size beside its cells, for its role and its answers.
 const ROW_BYTES: usize = 64;
-/// An approximate search spends little on a pair of blocks but loading them, so it wants few. Its
-/// jobs take less memory for their size, too.
+/// An approximate search spends most of a job on loading its two blocks, so it is quicker with
+/// fewer, larger ones. Its jobs also take less memory for their size.
 const APPROXIMATE_BLOCKS_IN_MEMORY: usize = 16;
 const MOST_APPROXIMATE_BYTES: usize = 1 << 30;
 /// Smaller blocks cost more to schedule than to search.

@@ -13,7 +13,8 @@ use crate::data::{Row, content_hashes};
 use crate::rng::{Rng, mix};
 use crate::{Geometry, Result, Table};
 
-/// The rows sampled for each region, if they fit in a block, and at least.
+/// The rows sampled for each region. If they would not fit in a block, it is fewer, down to
+/// `LEAST_SAMPLED`.
 const SAMPLED: usize = 1024;
 const LEAST_SAMPLED: usize = 32;
 

@@ -123,7 +123,7 @@ impl RemoteStatistics<'_, '_> {
     }
 }
 
-/// Rows that already have a geometry are seen through it, as their points are in one process.
+/// If the rows already have a geometry, only its columns are read, as with points in one process.
 impl Learnable for RemoteStatistics<'_, '_> {
     fn eligible(&self) -> Vec<f64> {
         let geometry = &self.link.geometry;

@@ -1,4 +1,5 @@
-//! What is learned from neighbours: votes, the teacher, feature weights and the classifier.
+//! What is learned from the rows: votes, the teacher, feature weights, the pilots, label errors and
+//! the classifier.
 
 mod classifier;
 pub(crate) mod label_errors;

@@ -32,7 +32,7 @@ pub(super) fn probability(shares: &Probabilities, class: Class) -> f32 {
     found.map_or(0.0, |&(_, p)| p)
 }
 
-/// The squared error of a belief about a row of `class`.
+/// The squared error of the probabilities for a row of `class`.
 pub(super) fn brier_score(shares: &Probabilities, class: Class) -> f64 {
     let squares: f32 = shares.iter().map(|(_, p)| p * p).sum();
     f64::from(1.0 - 2.0 * probability(shares, class) + squares)

@@ -29,7 +29,7 @@ pub(crate) trait Remote: Search {
     /// The critical granularity of every row, from all its enemies.
     fn critical_values(&self, operators: FuzzyOperators) -> Result<Vec<f64>>;
 
-    /// For each row of `order` as it joins a subset, the change in the number of watchers whose
+    /// For each row of `order` as it joins a subset, the change in the number of tracked rows whose
     /// nearest member is of their class.
     fn gains(&self, order: &[Row], tracked_rows: &mut [TrackedRow]) -> Result<Vec<i32>>;
 

@@ -55,7 +55,7 @@ fn restore_those_led_astray(task: &Task<'_>, outcome: &mut Outcome, trusted: &[R
     Ok(())
 }
 
-/// Gives each class with too few rows those back that are farthest from an enemy.
+/// Gives rows back to each class that has too few, starting with those farthest from an enemy.
 fn restore_small_classes(task: &Task<'_>, outcome: &mut Outcome) -> Result<()> {
     let labels = task.labels();
     let mut lacking = vec![task.rules.min_per_class; labels.n_classes()];

@@ -8,6 +8,7 @@ use super::noise::Noise;
 use crate::numeric::algebra::{Cholesky, Strips};
 use crate::{Context, Result};
 
+/// The weights of the vote, the kernel regression and the forest in a softmax over the classes.
 pub(super) type ModelWeights = [f64; 3];
 
 const START: ModelWeights = [2.0; 3];
@@ -49,7 +50,8 @@ pub(super) fn probabilities(
     shares
 }
 
-/// Takes Newton steps in which the gradients' products stand for the curvature.
+/// Maximises the likelihood by Newton steps, with the gradients' outer products in place of the
+/// Hessian (the BHHH method).
 pub(super) fn fit(
     estimates: &Estimates,
     copies: &Copies,

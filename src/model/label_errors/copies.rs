@@ -21,12 +21,12 @@ pub(super) struct Copies {
     pub duplicates: Duplicates,
     /// For each distinct row, a copy with its commonest label.
     pub representatives: Vec<Row>,
-    /// Point after point.
+    /// Ordered by distinct row, and within each by class.
     pub groups: Vec<LabelGroup>,
 }
 
 impl Copies {
-    /// Takes the rows with the same leader for copies.
+    /// Treats the rows that have the same leader as copies of each other.
     pub fn led_by(labels: &Labels, leader: impl Fn(Row) -> Row + Sync) -> Self {
         let key = |row| u64::from(leader(row));
         Self::new(

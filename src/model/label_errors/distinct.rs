@@ -22,12 +22,12 @@ pub(crate) trait DistinctRows: Sized {
     /// These rows alone, numbered afresh in the order given, in the same distance.
     fn restrict(self, rows: &[Row], labels: Labels) -> Result<Self>;
 
-    /// The models' opinions, in which a class is its code.
+    /// The models' estimates, in which a class is its code.
     fn estimates(self, rng: &mut Rng) -> Result<Estimates>;
 }
 
-/// Also returns which rows each stands for: its copies, and rows that differ from it only by
-/// rounding or in a useless column.
+/// The distinct rows, and which rows each stands for: its copies, and rows that differ from it only
+/// by rounding or in a useless column.
 pub(super) fn find<D: DistinctRows>(
     labels: &Labels,
     duplicates: Duplicates,

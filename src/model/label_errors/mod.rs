@@ -1,8 +1,8 @@
 //! Which labels are wrong.
 //!
-//! Three models give their `estimates` of each distinct row without having seen it. `noise` counts
-//! how labels go wrong among the rows that they are surest of, `calibration` weighs the models, and
-//! `verdicts` turns the odds against each label into flags.
+//! Three models make `estimates` of each distinct row's class without having seen the row. `noise`
+//! counts how labels go wrong among the rows that they are surest of, `calibration` weighs the
+//! models, and `verdicts` turns the odds against each label into flags.
 
 mod calibration;
 mod copies;

@@ -10,7 +10,8 @@ use crate::data::Class;
 const SURE: f64 = 0.4;
 /// …and the still surer share, but at least so many rows, which bounds their rate.
 const SUREST: (f64, f64) = (0.2, 100.0);
-/// Each class's pattern is blended with an even one: as if from so many rows, and then by this share.
+/// Each class's pattern of errors is smoothed toward a uniform one: first by so many imagined rows,
+/// and then by mixing in this share.
 const EVEN: (f64, f64) = (50.0, 0.2);
 /// Even among labels that look clean, a row that the models are very sure of is worth a flag.
 const LEAST_RATE: f64 = 0.01;
@@ -33,7 +34,7 @@ pub(super) fn prediction(candidates: &[Candidate]) -> (Class, f32) {
     let (mut best, mut supports) = (candidates[0].class, [0.0f32; 2]);
     for candidate in candidates {
         let support = candidate.support();
-        // The label comes first among the candidates, and must not win a tie for that.
+        // The given label is the first candidate. `>=` keeps it from winning a tie for that reason.
         if support >= supports[0] {
             (best, supports) = (candidate.class, [support, supports[0]]);
         } else {
@@ -86,6 +87,7 @@ impl Noise {
             }
             seen += group.share;
         }
+        // Half an error in one more row keeps a rate above 0.
         let rate_in = |bands: &[(f64, f64)]| {
             let (rows, wrong) = bands
                 .iter()

@@ -9,11 +9,12 @@ use super::noise::{Noise, prediction};
 use crate::data::{Class, Labels, Row};
 
 const FLAGGED_ABOVE: f64 = 0.3;
-/// A row is doubtful if another class is at least this likely, beside its label.
+/// A row is doubtful if another class is at least this many times as likely as its label.
 const DOUBTFUL_FROM: f64 = 0.4;
 /// The most of a class that is flagged where the classes overlap.
 const MOST_IN_OVERLAP: f64 = 0.07;
-/// The models know little of a class with fewer rows than this that they agree with.
+/// If the models agree with fewer rows of a class than this, they know it poorly, and its label
+/// gets the benefit of the doubt.
 const KNOWN_FROM: f64 = 12.0;
 
 /// Each field but the last two is indexed by row.
@@ -39,7 +40,8 @@ struct Scorer<'a> {
 }
 
 impl Scorer<'_> {
-    /// The score, the suggestion and whether there is doubt. `rivals` are all claims on the row.
+    /// The score, the suggestion and whether there is doubt. `rivals` are all the groups of the
+    /// row's copies, this one included.
     fn score(&self, group: &LabelGroup, rivals: &[LabelGroup]) -> (f64, Class, bool) {
         let mut candidates = self.estimates[group.point].clone();
         if !candidates.iter().any(|each| each.class == group.class) {

@@ -43,7 +43,8 @@ impl Columns {
                 is_nominal[rank] = points.is_nominal(column);
                 (rank as u32, 1.0)
             } else {
-                // A rare word is not blown up, so each column is divided by its largest cell.
+                // Dividing by the largest cell, not the deviation, keeps a rarely set column from
+                // being magnified.
                 let is_summed = sizes[column] > 1e-30 && !points.is_nominal(column);
                 let factor = if is_summed { 1.0 / sizes[column] } else { 0.0 };
                 let sign = if hash >> 63 == 0 { 1.0 } else { -1.0 };

@@ -164,7 +164,7 @@ impl LinearModel {
     }
 }
 
-/// A lone logit stands against one of 0.
+/// A single logit is that of one of two classes, and the other's is 0.
 fn softmax(logits: &mut [f32]) {
     let other = if logits.len() == 1 {
         0.0

@@ -3,7 +3,8 @@
 use super::matrix::RowMatrix;
 use crate::data::Class;
 
-/// The most outputs of the forest and of the kernel model. More classes share outputs.
+/// The most outputs of the forest and of the kernel model. With more classes, several share an
+/// output.
 pub(crate) const MOST_OUTPUTS: usize = 16;
 /// The standard deviations from the mean at which each tail is cut into bands.
 const TAIL: [f32; 4] = [2.5, 5.0, 10.0, 20.0];

@@ -36,7 +36,8 @@ pub(crate) fn nearest_as<T: Copy>(
     let all: Vec<Row> = (0..engine.labels().n_rows() as Row).collect();
     let width = k.min(among.len());
     let mut places = reserved("the neighbour lists", all.len(), width)?;
-    // Each batch indexes `among` anew, so it is as large as `among` if the rows outweigh its lists.
+    // Each batch builds a new index of `among`, so batches are as large as `among` while their
+    // lists take less memory than the rows do.
     let most = (PLACES_AT_ONCE / width).max(among.len().min(places_beside(engine) / width));
     let at_once = match consider(
         engine.context(),
@@ -54,7 +55,7 @@ pub(crate) fn nearest_as<T: Copy>(
     Ok((places, width))
 }
 
-/// The neighbours whose search takes as much memory as the rows do.
+/// How many neighbours can be searched for in as much memory as the rows take.
 fn places_beside(engine: &Engine) -> usize {
     engine.points().n_bytes() / 32
 }

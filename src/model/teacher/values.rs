@@ -29,7 +29,7 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    /// Room for the beliefs at so many probes. Every class has weight 1.
+    /// Room for the probabilities at so many probes. Every class has weight 1.
     pub fn new(n_probes: usize, n_classes: usize) -> Self {
         let is_dense = n_classes <= MAX_DENSE_CLASSES;
         let mut values = Self {
@@ -45,7 +45,7 @@ impl Values {
         values
     }
 
-    /// Records the belief at the next probe.
+    /// Records the probabilities at the next probe.
     pub fn push(&mut self, probabilities: &Probabilities) {
         let probe = self.starts.len() - 1;
         for &(class, p) in probabilities {
@@ -72,7 +72,7 @@ impl Values {
         self.factors = weights.iter().map(|weight| factor(weight) as u64).collect();
     }
 
-    /// Multiplies the value of each class at each probe. All beliefs must have been recorded.
+    /// Multiplies the value of each class at each probe. All probes must have been recorded.
     pub fn multiply(&mut self, by: impl Fn(Class, u32) -> f32) {
         let dense = self
             .dense

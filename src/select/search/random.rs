@@ -100,22 +100,22 @@ impl Selector for RandomSelector {
     }
 }
 
-/// Draws `count` rows in turn, each in proportion to its weight among those left. That is the order
-/// in which exponential clocks ring, if the weights are their rates.
+/// Draws `count` rows in turn, each in proportion to its weight among those left. Sorting by an
+/// exponential draw over the weight gives that order.
 fn draw_by_weight<'a>(
     rows: &'a mut [Row],
     weights: &[f64],
     count: usize,
     rng: &mut Rng,
 ) -> &'a mut [Row] {
-    let ring = |&row: &Row| {
+    let key = |&row: &Row| {
         let (wait, weight) = (ln(1.0 - rng.uniform()).abs(), weights[row as usize]);
         let time = if weight > 0.0 { wait / weight } else { wait };
         // Positive floats are ordered as their bits are.
         (weight == 0.0, time.to_bits(), row)
     };
-    let mut times: Vec<_> = rows.iter().map(ring).collect();
-    times.par_sort_unstable();
-    (rows.iter_mut().zip(times)).for_each(|(row, time)| *row = time.2);
+    let mut keys: Vec<_> = rows.iter().map(key).collect();
+    keys.par_sort_unstable();
+    (rows.iter_mut().zip(keys)).for_each(|(row, key)| *row = key.2);
     &mut rows[..count]
 }

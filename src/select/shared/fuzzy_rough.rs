@@ -38,7 +38,7 @@ pub(crate) struct FuzzyOperators {
     pub aggregation: Aggregation,
 }
 
-/// A row that follows its nearest member while the subset grows.
+/// A row with its nearest member, which is kept up to date while the subset grows.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct TrackedRow {
     /// The row.

@@ -150,7 +150,8 @@ impl<'a> Assignment<'a> {
         Ok(radii)
     }
 
-    /// The rows that are assigned to an enemy: each as its neighbour, after that member.
+    /// The rows that are assigned to an enemy. Each item is that member, and the row with its
+    /// distance.
     fn misclassified(&self) -> impl Iterator<Item = (Row, Neighbor)> {
         let labels = self.search.labels();
         self.outside.iter().filter_map(move |&row| {

@@ -13,8 +13,8 @@ use crate::{Metric, Result};
 const PARALLEL_FROM: usize = 16_384;
 /// With this many classes, one search among their representatives beats a scan from each.
 const SEARCH_FROM: usize = 32;
-/// A class shrinks much as it did in the last round, so one medoid follows the whole class, and another
-/// what is left of it.
+/// A class shrinks in much the same steps in each round. So one running medoid follows the whole
+/// class, and a second what is left of it after the first step.
 const FOLLOWED_STEPS: usize = 2;
 
 /// A set of rows that changes little from round to round.

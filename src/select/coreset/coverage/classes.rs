@@ -88,7 +88,7 @@ impl PartJob for ClassRanking {
     }
 }
 
-/// Each wish is a class's rows, its clients and its count.
+/// Each request is a class's rows, its clients and how many of them to rank.
 fn rank_on_workers<'a>(
     remote: &dyn Remote,
     requests: impl Iterator<Item = (&'a [Row], Clients, usize)>,

@@ -17,9 +17,9 @@ use crate::{Result, Stage};
 
 /// A larger sample is cut into regions with no links between them, which keeps the time linear.
 pub(super) const REGION_ROWS: usize = 1 << 15;
-/// A client's radius is its distance to the last of so many nearest in a subsample.
+/// A client's radius is its distance to its k-th nearest row in a subsample, with this k.
 const RADIUS_RANK: usize = 4;
-/// So few rows are far from most others, and an index would rule out too little to pay.
+/// Up to this many rows, a scan of them beats an index, which would rule out too little.
 const FEW_ROWS: usize = 256;
 
 #[derive(Clone, Serialize, Deserialize)]

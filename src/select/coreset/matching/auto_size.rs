@@ -139,7 +139,8 @@ impl Trial {
 
     fn squared_errors(&self, predictions: &RowMatrix) -> Vec<f64> {
         let targets = self.responses[1].matrix(predictions.height(), predictions.width());
-        // Each of two classes' errors is counted once, so halve those of more.
+        // Two classes have one output, which counts an error once. More have one each, and count it
+        // twice.
         let factor = if self.responses[1].has_classes() && targets.width() > 1 {
             0.5
         } else {

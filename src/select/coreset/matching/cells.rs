@@ -55,7 +55,7 @@ impl Cells {
     ) {
         let rows = &values_at(&tree.order, positions);
         let (mut open, mut is_fixed) = (values_at(shares, rows), values_at(is_fixed, rows));
-        // A row that fills a place needs no cell, if the fixed rows leave one.
+        // A row whose share is a whole place is fixed too, while the fixed rows leave a place.
         let mut n_cells = count - is_fixed.iter().filter(|&&is| is).count();
         for (is_fixed, &share) in is_fixed.iter_mut().zip(&open) {
             if share >= 1.0 && !*is_fixed && n_cells > 0 {

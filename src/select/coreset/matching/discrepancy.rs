@@ -19,7 +19,8 @@ const SHARES: [f64; 3] = [2.0, 1.0, 2.0];
 /// The penalties that keep whitening from blowing up directions in which rows hardly vary.
 const LINEAR_DAMPING: f32 = 0.05;
 const KERNEL_DAMPING: f32 = 0.05;
-/// A penalty shrinks a model more on few rows than on all. The subset makes up for one this strong.
+/// A ridge penalty shrinks a model more on few rows than on all. The sums are offset to make up for
+/// a penalty this strong.
 const OFFSET_PENALTY: f32 = 0.5;
 
 /// Residuals times features.

@@ -188,7 +188,8 @@ impl Pilots {
 
     /// How much more often than others each row should be drawn: more where the pilots err.
     pub fn importance(&self, response: &Response, weights: &[f32]) -> Vec<f64> {
-        // The part that every row has. A sure class says little, but an expected value still pins a model down.
+        // The least importance of any row. A row whose class is sure teaches a model little, but a
+        // value that was expected still constrains it.
         let floor = if response.has_classes() { 0.1 } else { 0.35 };
         let total: f64 = weights.iter().map(|&u| f64::from(u)).sum();
         let over_mean = |value: &dyn Fn(usize) -> f64| -> Vec<f64> {

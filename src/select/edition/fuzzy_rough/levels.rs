@@ -53,7 +53,7 @@ pub(super) fn best_level(task: &Task<'_>, alphas: &[f64]) -> Result<f64> {
     Ok(median.copied().unwrap_or(f64::INFINITY))
 }
 
-/// For each row of `order` as it joins, the change in the number of watchers that are correct.
+/// For each row of `order` as it joins, the change in the number of tracked rows that are correct.
 pub(crate) fn gains(
     engine: &Engine,
     order: &[Row],

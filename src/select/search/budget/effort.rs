@@ -1,5 +1,5 @@
-//! How much a round may do. A cheap one does everything, and dearer ones economise by degrees, so
-//! that the time has no step at any size.
+//! How much work a round may do. A cheap round offers the full number of candidates, and a costlier
+//! one gradually fewer, so that the running time does not jump at any size.
 //!
 //! Costs are counted in exact distances between rows of 16 columns. They depend on the shape of the
 //! problem alone, and so does the result.
@@ -14,14 +14,14 @@ const LINKS: usize = 1_200_000;
 const MAX_LINKS: usize = 3_400_000;
 /// The cost up to which a round is cheap.
 const CHEAP: usize = 30_000_000;
-/// The engine shortlists for a probe in the time of a scan of so many rows, and of this cost more.
+/// Shortlisting for one probe takes as long as a scan of so many rows, plus this fixed cost.
 const SHORTLIST: (usize, f64) = (300, 1000.0);
-/// Wider rows are often sparse, and then no dearer.
+/// Columns beyond this many add no cost, since such wide rows are often sparse.
 const WIDEST: usize = 1024;
-/// However dear a thorough round is, it offers so many candidates around each member.
+/// However costly a thorough round is, it offers so many candidates around each member.
 const FEWEST_EACH: usize = 4;
-/// The share of the best possible value that a round must gain for each [`CHEAP`] of its cost beyond
-/// the first, and at most.
+/// A round is worth running if it gains this share of the best possible value for each [`CHEAP`] of
+/// its cost beyond the first. The second number caps that share.
 const WORTHWHILE: (f64, f64) = (0.001, 0.002);
 /// The most rounds that the same candidates serve while recall is restored.
 const MOST_USES: usize = 3;
@@ -73,7 +73,8 @@ impl Effort {
         (cheap as f64 * self.thinning).ceil() as usize
     }
 
-    /// The least gain that earns such a round, where no rule could get more than `best`.
+    /// The least gain for which such a round is worth running, where no rule could get more than
+    /// `best`.
     pub fn worthwhile(&self, best: i64) -> i64 {
         let share = (WORTHWHILE.0 * (self.load - 1.0)).clamp(0.0, WORTHWHILE.1);
         (share * best as f64) as i64

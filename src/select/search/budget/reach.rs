@@ -74,7 +74,7 @@ pub(super) struct Reach {
     links: Vec<Link>,
     /// Where each row's links are.
     spans: Vec<Range<u32>>,
-    /// The rows that may join, the first members among them.
+    /// The rows that may join. They include the members that the round starts with.
     pub candidates: Vec<Row>,
 }
 

@@ -222,7 +222,7 @@ impl Schedule {
         }
     }
 
-    /// Rounds with fresh candidates: `shakes` cheap ones, or dear ones while they gain enough.
+    /// Rounds with fresh candidates: `shakes` cheap ones, or costly ones while they gain enough.
     fn refine(
         &mut self,
         problem: &Problem<'_>,

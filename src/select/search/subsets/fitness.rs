@@ -50,7 +50,8 @@ pub(crate) fn check_search(k: usize, population: usize, shares: &[(&str, f64)]) 
     (shares.iter()).try_for_each(|&(name, share)| between(name, share, 0.0, 1.0))
 }
 
-/// The depth for a search whose subsets shrink to a few hundred rows or fewer.
+/// How many neighbours to list for each row, in a search whose subsets shrink to a few hundred
+/// rows.
 pub(crate) fn list_depth(n_rows: usize) -> usize {
     (n_rows / 64).clamp(16, 256)
 }

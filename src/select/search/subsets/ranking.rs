@@ -96,7 +96,7 @@ impl<'a> Ranking<'a> {
         self.starts.len() - 1
     }
 
-    /// The row of a entry that is not vacant.
+    /// The row of an entry that is not vacant.
     #[inline]
     pub fn row(&self, entry: ListEntry) -> Row {
         entry & ((1 << self.row_bits) - 1)
