@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::gathered::{RowRef, row_refs};
 use super::job::{Inputs, Job};
-use super::join::{Join, Uses};
+use super::join::{Join, RowRoles};
 use super::join_jobs::probing_in;
-use super::ledger::{Probes, Question, Way};
+use super::ledger::{Probes, Question, Strategy};
 use super::link::Handle;
 use super::nearest::{lists, nearest};
 use super::remote::RemoteRows;
 use crate::data::Row;
-use crate::distance::{Points, ReducedDistance};
-use crate::neighbors::approximate::{FEW_QUERIES, Groups, Probe, Probing, Trial};
+use crate::distance::ReducedDistance;
+use crate::neighbors::approximate::{ApproximateSearch, FEW_QUERIES, Groups, Probing, Trial};
 use crate::neighbors::{Neighbors, Side};
 use crate::{Context, Result};
 
@@ -55,7 +55,8 @@ impl Job for TryOut {
     }
 }
 
-/// Finds the homes of the rows at some positions. It takes the reply of [`TryOut`].
+/// Finds the cell that holds each of the rows at some positions of a block. Its second input is the
+/// reply of [`TryOut`].
 #[derive(Serialize, Deserialize)]
 pub(super) struct Homes(Vec<u32>);
 
@@ -64,13 +65,11 @@ impl Job for Homes {
     type Reply = Vec<u32>;
 
     fn run(self, inputs: Inputs<'_>) -> Result<Vec<u32>> {
-        let (probing, block) = (probing_in(&inputs)?, inputs.block()?);
-        let points = Points::new(&inputs.geometry, &[(block, &block.all_rows())])?;
-        probing.homes(&points, &self.0, inputs.context)
+        probing_in(&inputs)?.homes(&inputs.points()?, &self.0, inputs.context)
     }
 }
 
-impl<'a> Probe for RemoteRows<'a> {
+impl<'a> ApproximateSearch for RemoteRows<'a> {
     /// The reply of [`TryOut`], and what the client needs of it.
     type Cells = (Handle<'a>, Probes);
 
@@ -87,12 +86,12 @@ impl<'a> Probe for RemoteRows<'a> {
     }
 
     fn exact(&self, queries: &[Row], among: &[Row], wanted: (usize, Side)) -> Result<Neighbors> {
-        let way = if queries.len() <= FEW_QUERIES {
-            Way::Scan
+        let strategy = if queries.len() <= FEW_QUERIES {
+            Strategy::Scan
         } else {
-            Way::Exact
+            Strategy::Exact
         };
-        nearest(self, queries, among, wanted, way)
+        nearest(self, queries, among, wanted, strategy)
     }
 
     fn try_out(&self, trial: Trial, truth: Neighbors) -> Result<Option<(Self::Cells, f64)>> {
@@ -106,35 +105,22 @@ impl<'a> Probe for RemoteRows<'a> {
             .collect();
         rows.sort_unstable();
         rows.dedup();
-        let block = self
-            .link
-            .regroup(&self.blocks, std::iter::once(&rows[..]))?
-            .remove(0);
+        let block = self.link.block_of(&self.blocks, &rows)?;
         let job = TryOut {
             trial,
             truth,
             row_refs: row_refs(&block.rows, &self.labels),
         };
         let started = self.link.start(&job, &[&block.handle])?;
-        Ok(self.link.finish::<TryOut>(&started)?.map(|probing| {
-            let Probing {
-                both_ways,
-                radius,
-                recall,
-                ..
-            } = probing;
-            (
-                (
-                    started,
-                    Probes {
-                        n_cells: probing.router.n_cells(),
-                        both_ways,
-                        radius,
-                    },
-                ),
-                recall,
-            )
-        }))
+        let Some(probing) = self.link.finish::<TryOut>(&started)? else {
+            return Ok(None);
+        };
+        let probes = Probes {
+            n_cells: probing.router.n_cells(),
+            both_ways: probing.both_ways,
+            radius: probing.radius,
+        };
+        Ok(Some(((started, probes), probing.recall)))
     }
 
     fn probe(
@@ -144,60 +130,39 @@ impl<'a> Probe for RemoteRows<'a> {
         among: &[Row],
         (k, side): (usize, Side),
     ) -> Result<Neighbors> {
-        let (link, uses) = (&self.link, Uses::new(self.link.n_rows, queries, among));
+        let (link, roles) = (&self.link, RowRoles::new(self.link.n_rows, queries, among));
         let plan = |_: &Vec<(u32, Row)>, &at: &usize| {
             let rows = (0..).zip(&self.blocks[at].rows);
             let positions: Vec<u32> = rows
-                .filter_map(|(at, &row)| uses.has(row).then_some(at))
+                .filter_map(|(at, &row)| roles.has(row).then_some(at))
                 .collect();
-            Ok((!positions.is_empty()).then(|| {
-                (
-                    Homes(positions),
-                    vec![self.blocks[at].handle.clone(), probing.clone()],
-                )
-            }))
+            let inputs = vec![self.blocks[at].handle.clone(), probing.clone()];
+            Ok((!positions.is_empty()).then_some((Homes(positions), inputs)))
+        };
+        let record = |homes: &mut Vec<(u32, Row)>, at: usize, found: Vec<u32>| {
+            let rows = self.blocks[at].rows.iter().copied();
+            homes.extend(found.into_iter().zip(rows.filter(|&row| roles.has(row))));
         };
         let mut homes = Vec::new();
-        link.for_each(
-            &mut homes,
-            0..self.blocks.len(),
-            plan,
-            |homes, at, found| {
-                homes.extend(
-                    found.into_iter().zip(
-                        self.blocks[at]
-                            .rows
-                            .iter()
-                            .copied()
-                            .filter(|&row| uses.has(row)),
-                    ),
-                );
-            },
-        )?;
+        link.for_each(&mut homes, 0..self.blocks.len(), plan, record)?;
         let by_home = Groups::collect(probes.n_cells, || homes.iter().copied())?.into_entries();
         drop(homes);
         let n_blocks = by_home
             .len()
             .div_ceil(link.block_rows)
-            .max(link.slots.min(by_home.len() / LEAST_IN_BLOCK));
+            .max(link.n_threads.min(by_home.len() / LEAST_IN_BLOCK));
         let blocks = link.regroup(
             &self.blocks,
             by_home.chunks(by_home.len().div_ceil(n_blocks)),
         )?;
+        let strategy = Strategy::ApproximateSearch(*probes);
         let join = Join {
             probing: Some(probing),
-            ..Join::new(
-                self,
-                Question::Nearest {
-                    k,
-                    side,
-                    way: Way::Probe(*probes),
-                },
-            )
+            ..Join::new(self, Question::Nearest { k, side, strategy })
         };
         let opened = blocks
             .into_iter()
-            .filter_map(|block| join.open((&block, &[]), |row| uses.of(row)).transpose());
+            .filter_map(|block| join.open((&block, &[]), |row| roles.of(row)).transpose());
         lists(&join, opened.collect::<Result<_>>()?, (queries.len(), k))
     }
 }

@@ -70,15 +70,19 @@ impl<'a> Distributed<'a> {
             n_rows.div_ceil(link.block_rows)
         };
         let regions = Regions::sampled(&link, &partitions, n_regions)?;
-        let located = link.map(partitions.iter().map(|block| &block.handle), |at| Locate {
+        let located = link.map_blocks(&partitions, |at| Locate {
             regions: regions.clone(),
             first_row: partitions[at].rows[0],
         })?;
+        for (block, (contents, _)) in partitions.iter().zip(&located) {
+            same_length("rows in a block", block.rows.len(), contents.len())?;
+        }
         let (contents, region_of): (Vec<_>, Vec<_>) = located.into_iter().unzip();
         let (mut contents, region_of) = (contents.concat(), region_of.concat());
-        same_length("rows in the blocks", n_rows, contents.len())?;
+
         let by_region = Groups::collect(n_regions, || region_of.iter().copied().zip(0..))?;
-        // The sample misjudges a region by a little, as a rule, which is no reason to halve it.
+        // Regions are cut on a sample, so many come out a little too large. Those stay in one
+        // block.
         let tolerated = link
             .block_rows
             .saturating_add(if stays { 0 } else { link.block_rows / 2 });
@@ -88,7 +92,7 @@ impl<'a> Distributed<'a> {
         )?;
         drop((partitions, by_region));
 
-        // The rows are put in order while they move.
+        // The workers move the rows in the background, while the client sorts them.
         target.mix_into(&mut contents);
         let order = match options.row_order {
             RowOrder::Given => (0..n_rows as Row).collect(),

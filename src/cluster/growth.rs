@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::block::Block;
 use super::gathered::{Gathered, RowRef, row_refs};
 use super::join::{Join, JoinBlock, NO_QUERY};
-use super::ledger::{Question, Way};
+use super::ledger::{Question, Strategy};
 use super::nearest::lists;
 use super::remote::RemoteRows;
 use crate::data::Row;
@@ -17,14 +17,15 @@ use crate::neighbors::approximate::{consider, grow_in_parts};
 use crate::neighbors::{Admit, Members, Neighbor, Neighbors, Search, Side, Subset};
 use crate::{Error, Result, Table};
 
-/// The client's fraction of the pairs is one over the number of runs, each of which costs a round trip.
+/// The client compares the rows within each run, so more runs leave it less to do. But each run
+/// costs a round trip, so runs are not cut below `SPLIT_DOWN_TO_ROWS`.
 const LEAST_RUNS: usize = 12;
 const SPLIT_DOWN_TO_ROWS: usize = 2048;
 
 /// The members so far.
 struct EarlierMembers<'a> {
     blocks: Vec<Block<'a>>,
-    /// The same with their ledgers, for all but the last few.
+    /// The first of those blocks, with their ledgers. The rest are opened by the next search.
     opened: Vec<JoinBlock<'a>>,
     /// Their cells on the client, from the first time that a method asks about a member.
     cells_here: Option<LocalCells>,
@@ -36,7 +37,7 @@ struct LocalCells {
     row_refs: Vec<Vec<RowRef>>,
 }
 
-/// `search` is that of `remote`.
+/// [`Search::grow`] on a cluster. `search` is `remote` itself, whose `Search` impl uses this file.
 pub(super) fn grow(
     remote: &RemoteRows<'_>,
     search: &dyn Search,
@@ -49,28 +50,21 @@ pub(super) fn grow(
         return Ok(Vec::new());
     }
     let stage = link.context.stage("visiting rows", order.len());
-    let k = k.min(start.len() + order.len());
+    let n_rows = start.len() + order.len();
+    let k = k.clamp(1, n_rows);
     let mut members = EarlierMembers {
         blocks: link.regroup(&remote.blocks, start.chunks(link.block_rows))?,
         opened: Vec::new(),
         cells_here: None,
     };
-    if consider(
-        &link.context,
-        link.routed_width(),
-        start.len() + order.len(),
-    )
-    .is_some()
-    {
+    if consider(&link.context, link.routed_width(), n_rows).is_some() {
         let mut lists = Neighbors::empty(order.len(), k)?;
         let offer = &|rows: &[Row], members: &[Row], places: &mut [Neighbor]| {
             (search.nearest(rows, members, k, Side::Any)).map(|lists| lists.offer_to(places))
         };
         offer(order, start, &mut lists.places)?;
         return grow_in_parts((order, &mut lists.places), offer, &mut |run, places| {
-            let block = link
-                .regroup(&remote.blocks, std::iter::once(run))?
-                .remove(0);
+            let block = link.block_of(&remote.blocks, run)?;
             let joined =
                 members.visit(remote, (run, &block), link.download(&block)?, places, admit)?;
             stage.advance(run.len()).map(|()| joined)
@@ -82,10 +76,8 @@ pub(super) fn grow(
         .chunks(size)
         .zip(link.regroup(&remote.blocks, order.chunks(size))?)
     {
-        let (cells, earlier) = (
-            link.download(&block)?,
-            members.nearest(remote, (run, &block), k)?,
-        );
+        let cells = link.download(&block)?;
+        let earlier = members.nearest(remote, (run, &block), k)?;
         joined.extend(members.visit(remote, (run, &block), cells, &earlier.places, admit)?);
         stage.advance(run.len())?;
     }
@@ -108,7 +100,7 @@ impl<'a> EarlierMembers<'a> {
             Question::Nearest {
                 k,
                 side: Side::Any,
-                way: Way::Exact,
+                strategy: Strategy::Exact,
             },
         );
         for members in &self.blocks[self.opened.len()..] {
@@ -116,9 +108,9 @@ impl<'a> EarlierMembers<'a> {
                 .extend(join.open((members, &[]), |_| (NO_QUERY, true))?);
         }
         // Few blocks would leave workers idle, so the run is shared out too.
-        let slots = remote.link.slots;
-        let n_shares = if self.blocks.len() < 4 * slots {
-            slots.div_ceil(self.blocks.len()).max(2).min(slots)
+        let n_threads = remote.link.n_threads;
+        let n_shares = if self.blocks.len() < 4 * n_threads {
+            n_threads.div_ceil(self.blocks.len()).max(2).min(n_threads)
         } else {
             1
         };
@@ -254,10 +246,9 @@ impl<'a> Visit<'_, 'a> {
                 .row_refs
                 .push(row_refs(&newcomers.rows, &self.remote.labels));
         }
-        let last = blocks.pop().into_iter().chain([newcomers]).collect();
-        self.earlier.opened.truncate(blocks.len());
-        blocks.extend(link.pack(last)?);
-        Ok(())
+        // The last block may grow, and then needs a new ledger.
+        self.earlier.opened.truncate(blocks.len().saturating_sub(1));
+        link.append(blocks, newcomers)
     }
 }
 

@@ -1,14 +1,14 @@
 //! The k nearest rows: which blocks an exact search joins, and the lists that any join gives.
 
-use super::join::{Join, JoinBlock, NO_QUERY, Uses};
-use super::ledger::{Place, Question, Way, records};
+use super::join::{Join, JoinBlock, NO_QUERY, RowRoles};
+use super::ledger::{Place, Question, Strategy, records};
 use super::remote::RemoteRows;
 use crate::Result;
 use crate::data::Row;
 use crate::neighbors::{Neighbors, Side};
 
-/// Rows that fill less than this share of a block get a block of their own, so that the jobs grow
-/// with the number of the other blocks, and not with its square.
+/// If the queries or the offered rows would fill at most one in this many of a block's places, they
+/// move to a block of their own. The jobs then grow with the number of blocks, not with its square.
 const FEW_IN_BLOCK: usize = 4;
 /// With fewer blocks than this, that is not worth the moving.
 const MANY_BLOCKS: usize = 5;
@@ -18,46 +18,39 @@ pub(super) fn nearest(
     queries: &[Row],
     among: &[Row],
     (k, side): (usize, Side),
-    way: Way,
+    strategy: Strategy,
 ) -> Result<Neighbors> {
     let k = k.min(among.len()).max(1);
     if queries.is_empty() || among.is_empty() {
         return Neighbors::empty(queries.len(), k);
     }
-    let (link, join) = (
-        &remote.link,
-        Join::new(remote, Question::Nearest { k, side, way }),
-    );
-    let uses = Uses::new(link.n_rows, queries, among);
-    let few = if queries.len() <= among.len() {
-        queries
-    } else {
-        among
-    };
+    let link = &remote.link;
+    let join = Join::new(remote, Question::Nearest { k, side, strategy });
+    let roles = RowRoles::new(link.n_rows, queries, among);
+    let few_ask = queries.len() <= among.len();
+    let few = if few_ask { queries } else { among };
     let is_worth_moving =
         few.len() * FEW_IN_BLOCK <= link.block_rows && remote.blocks.len() >= MANY_BLOCKS;
-    if !(is_worth_moving || matches!(way, Way::Scan)) {
+    if !(is_worth_moving || matches!(strategy, Strategy::Scan)) {
         return lists(
             &join,
-            join.open_all(|row| uses.of(row))?,
+            join.open_all(|row| roles.of(row))?,
             (queries.len(), k),
         );
     }
     let only = |asks: bool| {
-        let uses = &uses;
+        let roles = &roles;
         move |row| {
             if asks {
-                (uses.of(row).0, false)
+                (roles.of(row).0, false)
             } else {
-                (NO_QUERY, uses.of(row).1)
+                (NO_QUERY, roles.of(row).1)
             }
         }
     };
-    let few_ask = queries.len() <= among.len();
     let mut blocks = join.open_all(only(!few_ask))?;
-    for block in link.regroup(&remote.blocks, std::iter::once(few))? {
-        blocks.extend(join.open((&block, &[]), only(few_ask))?);
-    }
+    let block = link.block_of(&remote.blocks, few)?;
+    blocks.extend(join.open((&block, &[]), only(few_ask))?);
     lists(&join, blocks, (queries.len(), k))
 }
 

@@ -8,20 +8,20 @@ use super::statistics::RemoteStatistics;
 use super::{Cluster, Key};
 use crate::data::Row;
 use crate::distance::LEAST_ROUTED_WIDTH;
-use crate::limits::{MAX_CLUSTER_THREADS, MAX_ROWS, at_most};
+use crate::limits::{MAX_ROWS, at_most};
 use crate::runtime::at_least;
 use crate::{Context, Error, Geometry, Metric, Result};
 
-/// A job on two blocks takes some twelve times the size of one, and parts its worker with the
-/// blocks at rest.
+/// So many blocks fit in a thread's memory. A job on two takes about twelve times the size of one,
+/// and the worker must also store the blocks that are not in use.
 const BLOCKS_IN_MEMORY: usize = 64;
 /// Larger blocks make single jobs too long to cancel, or to repeat.
 const MOST_BLOCK_BYTES: usize = 64 << 20;
 const MOST_BLOCK_ROWS: usize = 1 << 20;
-/// What a job holds for a row beside its cells, in the same measure.
+/// The bytes that a row adds to a block's size beside its cells, for its role and its answers.
 const ROW_BYTES: usize = 64;
-/// An approximate search spends little on a pair of blocks but loading them, so it wants few. Its
-/// jobs take less memory for their size, too.
+/// An approximate search spends most of a job on loading its two blocks, so it is quicker with
+/// fewer, larger ones. Its jobs also take less memory for their size.
 const APPROXIMATE_BLOCKS_IN_MEMORY: usize = 16;
 const MOST_APPROXIMATE_BYTES: usize = 1 << 30;
 /// Smaller blocks cost more to schedule than to search.
@@ -67,7 +67,9 @@ impl Capacity {
             self.block_bytes()
         };
         let fitting = bytes / (size_of::<f64>() * n_columns + ROW_BYTES);
-        let shared_out = n_rows.div_ceil(2 * self.threads).max(SPLIT_DOWN_TO_ROWS);
+        let shared_out = n_rows
+            .div_ceil(self.threads.saturating_mul(2))
+            .max(SPLIT_DOWN_TO_ROWS);
         (self.block_rows).unwrap_or(fitting.min(shared_out).clamp(1, MOST_BLOCK_ROWS))
     }
 }
@@ -93,7 +95,7 @@ impl Source {
             _ => at_most("rows", n_rows, MAX_ROWS)?,
         }
         at_least("threads", capacity.threads, 1)?;
-        at_most("threads", capacity.threads, MAX_CLUSTER_THREADS)?;
+
         at_least("block_rows", capacity.block_rows.unwrap_or(1), 1)?;
         if metric == Metric::Precomputed {
             return Err(Error::setting(
@@ -107,7 +109,8 @@ impl Source {
             geometry: Geometry::default(),
             n_rows,
             n_columns,
-            slots: capacity.threads,
+            // More threads than rows would have no work, and multiples of the count must not overflow.
+            n_threads: capacity.threads.min(n_rows),
             block_rows: capacity.rows_in_block(n_rows, n_columns, context),
         };
         let mut numbers = 0..n_rows as Row;

@@ -1,6 +1,6 @@
 //! The workers' end of the link.
 
-use super::job::{Inputs, Job, VERSION, decode, garbled};
+use super::job::{Inputs, Job, VERSION, decode, encode, garbled};
 use super::{
     approximate, block, closest, copies, fuzzy_rough, join_jobs, label_errors, near_duplicates,
     parts, representatives, space, statistics,
@@ -33,7 +33,7 @@ pub fn serve(
         join_jobs::Across::NAME => answer::<join_jobs::Across>,
         join_jobs::Merge::NAME => answer::<join_jobs::Merge>,
         join_jobs::Done::NAME => answer::<join_jobs::Done>,
-        join_jobs::Report::NAME => answer::<join_jobs::Report>,
+        join_jobs::LargestLimit::NAME => answer::<join_jobs::LargestLimit>,
         approximate::TryOut::NAME => answer::<approximate::TryOut>,
         approximate::Homes::NAME => answer::<approximate::Homes>,
         representatives::GroupSums::NAME => answer::<representatives::GroupSums>,
@@ -60,5 +60,5 @@ pub fn serve(
 }
 
 fn answer<J: Job>(job: &[u8], inputs: Inputs<'_>) -> Result<Vec<u8>> {
-    postcard::to_stdvec(&decode::<J>(job)?.run(inputs)?).map_err(garbled)
+    encode(&decode::<J>(job)?.run(inputs)?)
 }

@@ -1,7 +1,7 @@
 //! The reward for predicting each class at each probe. Values are integers, so sums are exact.
 
 use crate::data::Class;
-use crate::model::soft_vote::Belief;
+use crate::model::soft_vote::Probabilities;
 
 /// The value of a certain answer in a class of weight 1.
 pub(crate) const CERTAIN: f64 = 4096.0;
@@ -29,7 +29,7 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    /// Room for the beliefs at so many probes. Every class has weight 1.
+    /// Room for the probabilities at so many probes. Every class has weight 1.
     pub fn new(n_probes: usize, n_classes: usize) -> Self {
         let is_dense = n_classes <= MAX_DENSE_CLASSES;
         let mut values = Self {
@@ -45,10 +45,10 @@ impl Values {
         values
     }
 
-    /// Records the belief at the next probe.
-    pub fn push(&mut self, belief: &Belief) {
+    /// Records the probabilities at the next probe.
+    pub fn push(&mut self, probabilities: &Probabilities) {
         let probe = self.starts.len() - 1;
-        for &(class, p) in belief {
+        for &(class, p) in probabilities {
             self.masses[class as usize] += f64::from(p);
             let stored = (p * (1 << PROBABILITY_BITS) as f32 + 0.5) as u16;
             match self.dense.get_mut(class as usize * self.n_probes + probe) {
@@ -72,7 +72,7 @@ impl Values {
         self.factors = weights.iter().map(|weight| factor(weight) as u64).collect();
     }
 
-    /// Multiplies the value of each class at each probe. All beliefs must have been recorded.
+    /// Multiplies the value of each class at each probe. All probes must have been recorded.
     pub fn multiply(&mut self, by: impl Fn(Class, u32) -> f32) {
         let dense = self
             .dense

@@ -15,7 +15,7 @@ const PARTS: usize = 4;
 pub(crate) const QUERIES_IN_BATCH: usize = 1 << 24;
 
 /// Rows that can be searched approximately.
-pub(crate) trait Probe {
+pub(crate) trait ApproximateSearch {
     /// A [`Probing`](super::Probing), wherever it is kept.
     type Cells;
 
@@ -57,7 +57,7 @@ pub(crate) fn consider(
 
 /// As [`Search::nearest`](crate::neighbors::Search::nearest), or `None` if the search is to be exact.
 pub(crate) fn nearest(
-    rows: &impl Probe,
+    rows: &impl ApproximateSearch,
     queries: &[Row],
     among: &[Row],
     (k, side): (usize, Side),

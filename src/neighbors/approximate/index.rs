@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::inverted_file::InvertedFile;
 use super::sample::{Sample, draw};
-use super::{Local, Probe, Probing, Trial, nearest};
+use super::{ApproximateSearch, Local, Probing, Trial, nearest};
 use crate::data::{Duplicates, Labels, Row, order_by_content};
 use crate::distance::Points;
 use crate::limits::SCALED_DOWN;

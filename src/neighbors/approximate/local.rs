@@ -3,7 +3,7 @@
 use super::cell::Source;
 use super::returns::BothWays;
 use super::scan::{Asker, CellScan};
-use super::{Groups, Probe, Probing, Roles, Trial};
+use super::{ApproximateSearch, Groups, Probing, Roles, Trial};
 use crate::data::Row;
 use crate::distance::ReducedDistance;
 use crate::neighbors::index::Index;
@@ -125,7 +125,7 @@ fn scan_probes(
 }
 
 impl Engine {
-    /// [`Probe::exact`] on its rows.
+    /// [`ApproximateSearch::exact`] on its rows.
     pub(crate) fn nearest_to_few(
         &self,
         queries: &[Row],
@@ -150,7 +150,7 @@ impl Engine {
     }
 }
 
-impl Probe for Local<'_> {
+impl ApproximateSearch for Local<'_> {
     type Cells = Probing;
 
     fn context(&self) -> &Context {

@@ -26,7 +26,7 @@ mod scan;
 mod tests;
 mod trial;
 
-pub(crate) use driver::{Probe, QUERIES_IN_BATCH, consider, grow_in_parts, nearest};
+pub(crate) use driver::{ApproximateSearch, QUERIES_IN_BATCH, consider, grow_in_parts, nearest};
 pub(crate) use groups::Groups;
 pub(super) use index::ApproximateIndex;
 pub(crate) use local::FEW_QUERIES;

@@ -1,6 +1,6 @@
 use ndarray::Array2;
 
-use super::{Local, Probe, Roles, Trial};
+use super::{ApproximateSearch, Local, Roles, Trial};
 use crate::data::{Labels, Row};
 use crate::distance::Points;
 use crate::neighbors::{Engine, Neighbor, Neighbors, Search, Side};

@@ -16,8 +16,8 @@ use self::classes::rank_classes;
 use self::greedy::Pick;
 pub(crate) use self::regions::RegionRanking;
 use crate::Result;
-use crate::data::{Class, Row};
-use crate::select::shared::seats;
+use crate::data::Class;
+use crate::select::shared::next_classes;
 use crate::select::{Needs, Outcome, Reason, Selector, Size, Task, fixed_rows};
 
 /// Ranks the most representative rows, with or without classes.
@@ -71,7 +71,7 @@ impl CoverageSelector {
             .map(|(&quota, &rows)| quota.max(floor.min(rows)))
             .collect();
         let (spared, mut places) = (task.spared_classes(), Vec::new());
-        for class in seats(task, &counts, &most) {
+        for class in next_classes(task, &counts, &most) {
             let count = &mut counts[class as usize];
             let is_asked = free > 0 && *count < quotas[class as usize];
             if !is_asked && *count >= floor {
@@ -112,14 +112,12 @@ impl Selector for CoverageSelector {
         let picks = rank_classes(task, &counts)?;
         let mut picks: Vec<_> = picks.into_iter().map(Vec::into_iter).collect();
 
-        let stays = |&row: &Row| {
-            spared[labels.of(row) as usize] || task.keep().is_some_and(|keep| keep[row as usize])
-        };
-        let mut ranking: Vec<Row> = task.rows().iter().copied().filter(stays).collect();
+        let mut ranking =
+            task.rows_where(|row| spared[labels.of(row) as usize] || task.must_stay(row));
         let mut outcome = Outcome::keeping(task.n_rows(), &[], Reason::Redundant);
         outcome.mark(&ranking, Reason::Protected);
         // Gains were found with weights of at most 1.
-        let unit = (task.weights()).map_or(1.0, |all| all.iter().copied().fold(0.0, f64::max));
+        let unit = task.largest_weight();
         let mut scores = Vec::new();
         for (class, reason) in places {
             if let Some(Pick { row, gain }) = picks[class as usize].next() {

@@ -8,9 +8,10 @@ use super::sample::{LINEAR_OUTPUTS, Sample, Targets, room_to_solve};
 use super::shards::{SHARD_ROWS, Terms};
 use super::solve::{Demands, STEPS, solve};
 use crate::data::Row;
-use crate::model::pilots::{Forest, Growth, LinearModel, Response, RowMatrix, SLOTS};
+use crate::model::pilots::{Forest, ForestParams, LinearModel, MOST_OUTPUTS, Response, RowMatrix};
 use crate::neighbors::{Engine, Search};
 use crate::rng::Rng;
+use crate::select::shared::values_at;
 use crate::select::{PartJob, Quota, Store, Task};
 use crate::{Context, Result};
 
@@ -25,7 +26,7 @@ const CLASS_TOLERANCE: f64 = 0.06;
 const LEAST_ROWS: usize = 40;
 /// A class that is too rare to be measured must not shrink to a row or two.
 const LEAST_IN_CLASS: usize = 10;
-const GROWTH: Growth<'_> = Growth {
+const FOREST: ForestParams<'_> = ForestParams {
     trials: &[24; 32],
     trial_rows: 128,
     least_rows: 5,
@@ -126,8 +127,8 @@ impl Trial {
             &penalty,
             context,
         )?;
-        let targets = response.matrix(rows.len(), SLOTS);
-        let forest = Forest::grow(&design, &targets, GROWTH, &mut Rng::new(0), context)?;
+        let targets = response.matrix(rows.len(), MOST_OUTPUTS);
+        let forest = Forest::grow(&design, &targets, FOREST, &mut Rng::new(0), context)?;
         let queries = &self.held_out.design;
         let predictions = [
             linear.predict(&queries.features, context.simd()),
@@ -138,7 +139,8 @@ impl Trial {
 
     fn squared_errors(&self, predictions: &RowMatrix) -> Vec<f64> {
         let targets = self.responses[1].matrix(predictions.height(), predictions.width());
-        // Each of two classes' errors is counted once, so halve those of more.
+        // Two classes have one output, which counts an error once. More have one each, and count it
+        // twice.
         let factor = if self.responses[1].has_classes() && targets.width() > 1 {
             0.5
         } else {
@@ -154,7 +156,7 @@ impl Trial {
     /// The mean squared error of predicting the mean.
     fn constant_loss(&self) -> f64 {
         let weights = &self.held_out.weights;
-        let targets = self.responses[1].matrix(weights.len(), SLOTS);
+        let targets = self.responses[1].matrix(weights.len(), MOST_OUTPUTS);
         let column = |at: usize| {
             (0..weights.len())
                 .map(|row| f64::from(targets.row(row)[at]))
@@ -191,7 +193,7 @@ impl Trial {
         let classes = self.held_out.by_class(n_classes);
         n_classes > 1
             && classes.iter().filter(|rows| rows.len() > 1).any(|rows| {
-                let own: Vec<f64> = rows.iter().map(|&row| excess[row as usize]).collect();
+                let own = values_at(excess, rows);
                 let (mean, error) = estimate(&own, &vec![1.0; own.len()]);
                 mean - 2.0 * error > CLASS_TOLERANCE
             })
@@ -201,7 +203,7 @@ impl Trial {
 /// Random mixtures of the features, as a target for rows that have none.
 fn mixtures(sample: &Sample, rng: &mut Rng, context: &Context) -> Response {
     let (features, size) = (&sample.design.features, 1.0 / sample.variance().sqrt());
-    let mut signs = RowMatrix::zeros(features.width(), SLOTS);
+    let mut signs = RowMatrix::zeros(features.width(), MOST_OUTPUTS);
     (signs.cells_mut().iter_mut()).for_each(|x| *x = if rng.chance(0.5) { size } else { -size });
     Response::Values(features.times(&signs, context.simd()))
 }
@@ -234,8 +236,7 @@ fn quota_for(share: f64, least: &[usize], sizes: &[usize]) -> Quota {
 /// The quota to select with, and the findings `reason` and `curve`.
 pub(super) fn choose(task: &Task<'_>, demanded: &Quota) -> Result<(Quota, Map<String, Value>)> {
     let (terms, labels, mut rng) = (Terms::new(task), task.labels(), task.rng());
-    let mut rows = task.rows().to_vec();
-    rows.retain(|&row| terms.weights[row as usize] > 0.0);
+    let mut rows = task.rows_where(|row| terms.weights[row as usize] > 0.0);
     let sizes: Vec<usize> = labels.by_class(&rows).iter().map(Vec::len).collect();
     let n_held_out: usize = sizes.iter().map(|size| size / 4).sum();
     let (share, reason, curve) = if n_held_out < LEAST_ROWS / 4 {
@@ -246,12 +247,9 @@ pub(super) fn choose(task: &Task<'_>, demanded: &Quota) -> Result<(Quota, Map<St
         )
     } else {
         let rows = rng.sample(&mut rows, SHARD_ROWS).to_vec();
-        let weights = rows
-            .iter()
-            .map(|&row| terms.weights[row as usize])
-            .collect();
+
         let sizing = Sizing {
-            targets: Targets::new(task, &rows, weights),
+            targets: Targets::new(task, &rows, values_at(&terms.weights, &rows)),
             is_weighted: task.wants_weights(),
             rng,
         };

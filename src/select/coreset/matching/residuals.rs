@@ -2,7 +2,7 @@
 
 use super::sample::{LINEAR_OUTPUTS, Sample};
 use crate::model::pilots::{
-    Forest, Growth, Landmarks, LinearModel, Penalty, Response, RowMatrix, SLOTS, Tree,
+    Forest, ForestParams, Landmarks, LinearModel, MOST_OUTPUTS, Penalty, Response, RowMatrix, Tree,
 };
 use crate::rng::Rng;
 use crate::{Context, Result};
@@ -93,14 +93,8 @@ impl Errors {
 
 /// About as many rows of each class, with weights that make up for the rest.
 fn fitted_rows(sample: &Sample, weights: &[f32]) -> (Vec<u32>, Vec<f32>) {
-    let mut sizes = vec![
-        0usize;
-        sample
-            .classes
-            .iter()
-            .max()
-            .map_or(0, |&last| last as usize + 1)
-    ];
+    let last_class = sample.classes.iter().max();
+    let mut sizes = vec![0usize; last_class.map_or(0, |&last| last as usize + 1)];
     sample
         .classes
         .iter()
@@ -148,22 +142,17 @@ impl Pilots {
         context: &Context,
         rng: &mut Rng,
     ) -> Result<Self> {
-        let (
-            Sample {
-                design, response, ..
-            },
-            simd,
-        ) = (sample, context.simd());
+        let (design, response, simd) = (&sample.design, &sample.response, context.simd());
         let n = design.len();
-        let targets = response.matrix(n, SLOTS);
+        let targets = response.matrix(n, MOST_OUTPUTS);
         let trials = TRIALS.repeat(TREES / 2);
-        let growth = Growth {
+        let params = ForestParams {
             trials: &trials,
             trial_rows: 128,
             least_rows: (n / size).max(2),
             rows: n,
         };
-        let forest = Forest::grow(design, &targets, growth, rng, context)?;
+        let forest = Forest::grow(design, &targets, params, rng, context)?;
         let trees = Errors::new(response, forest.leave_one_out(&targets, weights));
 
         let ridge = sample.ridge(LINEAR_PENALTY);
@@ -180,8 +169,13 @@ impl Pilots {
         let landmarks = Landmarks::new(rows, sample.variance());
         let similarities = landmarks.similarities(&design.features, simd);
         let penalty = landmarks.penalty(KERNEL_PENALTY * size as f32 / n as f32, simd);
-        let kernel =
-            Errors::of_linear_model(sample, (&similarities, weights), &penalty, SLOTS, context)?;
+        let kernel = Errors::of_linear_model(
+            sample,
+            (&similarities, weights),
+            &penalty,
+            MOST_OUTPUTS,
+            context,
+        )?;
         Ok(Self {
             linear,
             kernel,
@@ -194,7 +188,8 @@ impl Pilots {
 
     /// How much more often than others each row should be drawn: more where the pilots err.
     pub fn importance(&self, response: &Response, weights: &[f32]) -> Vec<f64> {
-        // The part that every row has. A sure class says little, but an expected value still pins a model down.
+        // The least importance of any row. A row whose class is sure teaches a model little, but a
+        // value that was expected still constrains it.
         let floor = if response.has_classes() { 0.1 } else { 0.35 };
         let total: f64 = weights.iter().map(|&u| f64::from(u)).sum();
         let over_mean = |value: &dyn Fn(usize) -> f64| -> Vec<f64> {

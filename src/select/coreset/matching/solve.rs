@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cells::{Cells, pick, shares};
+use super::cells::{Cells, shares};
 use super::discrepancy::Discrepancy;
 use super::residuals::Pilots;
 use super::sample::Sample;
-use super::search::{SWEEPS, Search};
-use crate::model::pilots::{BANDS, Forest, Growth, RowMatrix, SLOTS};
+use super::search::{LocalSearch, SWEEPS};
+use crate::model::pilots::{BANDS, Forest, ForestParams, MOST_OUTPUTS, RowMatrix};
 use crate::rng::Rng;
 use crate::select::Quota;
+use crate::select::shared::values_at;
 use crate::{Context, Result, Stage};
 
 /// The units of progress in one call of [`solve`].
@@ -35,7 +36,7 @@ pub(crate) struct Solution {
 fn shares_by_class(classes: &[Vec<u32>], sizes: &[f64], counts: &[usize]) -> Vec<f64> {
     let mut all = vec![0.0; sizes.len()];
     for (rows, &count) in classes.iter().zip(counts) {
-        (rows.iter().zip(shares(&pick(sizes, rows), count)))
+        (rows.iter().zip(shares(&values_at(sizes, rows), count)))
             .for_each(|(&row, p)| all[row as usize] = p);
     }
     all
@@ -53,7 +54,7 @@ pub(super) fn solve(
     let sums = |values: &[f64]| -> Vec<f64> {
         classes
             .iter()
-            .map(|rows| pick(values, rows).iter().sum())
+            .map(|rows| values_at(values, rows).iter().sum())
             .collect()
     };
     let mut counts = demands.counts.clone();
@@ -99,7 +100,7 @@ pub(super) fn solve(
     let search = if pilots.trees.residuals.width() == 1 {
         search::<4>
     } else {
-        search::<SLOTS>
+        search::<MOST_OUTPUTS>
     };
     let mut chosen = vec![0.0; weights.len()];
     let members = search((sample, &weights), (pilots, cells), stage, context, rng)?;
@@ -150,13 +151,13 @@ fn tree_of_gaps(
     }
     let targets = RowMatrix::from_rows(n, 1, |row, out| out[0] = surplus(row) as f32);
 
-    let growth = Growth {
+    let params = ForestParams {
         trials: &[256],
         trial_rows: n,
         least_rows: 3 * n / size,
         rows: n,
     };
-    Forest::grow(&sample.design, &targets, growth, rng, context).map(Some)
+    Forest::grow(&sample.design, &targets, params, rng, context).map(Some)
 }
 
 fn search<const N: usize>(
@@ -179,7 +180,7 @@ fn search<const N: usize>(
         context.simd(),
     );
     stage.advance(1)?;
-    context.simd().run(Search {
+    context.simd().run(LocalSearch {
         cells,
         discrepancy,
         weights,

@@ -30,8 +30,8 @@ mod weights;
 use serde::{Deserialize, Serialize};
 
 use self::duplicates::DuplicateFilter;
+use self::region_search::RegionResult;
 pub(crate) use self::region_search::RegionSearch;
-use self::region_search::Searched;
 use self::regions::regions;
 use self::weights::Weights;
 use super::Objective;
@@ -109,8 +109,7 @@ impl BudgetSelector {
         let (n_sampled, fixed) = (rows.len(), fixed_rows(None, task)?);
         let weights = Weights::new(self.objective, labels, &rows, row_weights.as_deref());
 
-        let stays = |&row: &Row| task.keep().is_some_and(|keep| keep[row as usize]);
-        let mut members: Vec<Row> = task.rows().iter().copied().filter(stays).collect();
+        let mut members = task.rows_where(|row| task.must_stay(row));
         let (regions, mut jobs) = (regions(store, rows, quota.beyond(&fixed))?, Vec::new());
         let is_whole = regions.len() == 1;
         for (rows, quota) in regions {
@@ -154,9 +153,9 @@ impl BudgetSelector {
         let mut outcome = Outcome::keeping(n, &[], Reason::Unsampled);
         let (mut scores, mut agreement) = (vec![f64::NAN; n], 0.0);
         for (rows, best) in search_regions(task, jobs)? {
-            for (&row, opinion) in rows.iter().zip(&best.opinions) {
-                scores[row as usize] = opinion.probability;
-                outcome.reasons[row as usize] = if opinion.agrees {
+            for (&row, support) in rows.iter().zip(&best.supports) {
+                scores[row as usize] = support.probability;
+                outcome.reasons[row as usize] = if support.agrees {
                     Reason::Redundant
                 } else {
                     Reason::Noise
@@ -177,7 +176,7 @@ impl BudgetSelector {
 fn search_regions(
     task: &Task<'_>,
     jobs: Vec<(Vec<Row>, RegionSearch)>,
-) -> Result<Vec<(Vec<Row>, Searched)>> {
+) -> Result<Vec<(Vec<Row>, RegionResult)>> {
     match task.store()? {
         Store::Remote(remote) => {
             let found = remote.run_parts(&jobs)?;
@@ -201,8 +200,7 @@ fn sample(task: &Task<'_>, quota: &Quota, weights: Option<&[f64]>, rng: &mut Rng
         .clamp(SAMPLE_ROWS.0, SAMPLE_ROWS.1)
         .max(quota.fewest() * LEAST_ROWS_PER_MEMBER);
     let least = |c: usize| (quota.least[c] * LEAST_ROWS_PER_MEMBER).max(LEAST_ROWS_PER_CLASS);
-    let mut rows = task.rows().to_vec();
-    rows.retain(|&row| weights.is_none_or(|weights| weights[row as usize] > 0.0));
+    let rows = task.rows_where(|row| weights.is_none_or(|weights| weights[row as usize] > 0.0));
     let share = wanted as f64 / rows.len() as f64;
     stratified_sample(task.labels(), &rows, share, least, rng)
 }

@@ -50,8 +50,9 @@ pub(crate) fn check_search(k: usize, population: usize, shares: &[(&str, f64)]) 
     (shares.iter()).try_for_each(|&(name, share)| between(name, share, 0.0, 1.0))
 }
 
-/// The depth for a search whose subsets shrink to a few hundred rows or fewer.
-pub(crate) fn deep(n_rows: usize) -> usize {
+/// How many neighbours to list for each row, in a search whose subsets shrink to a few hundred
+/// rows.
+pub(crate) fn list_depth(n_rows: usize) -> usize {
     (n_rows / 64).clamp(16, 256)
 }
 
@@ -144,14 +145,8 @@ impl<'a> Fitness<'a> {
 
     /// Evaluates the subsets, in parallel.
     pub fn evaluate_all(&mut self, subsets: Vec<Bits>) -> Result<Vec<Individual>> {
-        let (k, smallest) = (
-            self.k,
-            subsets
-                .iter()
-                .map(|bits| bits.count_ones(..))
-                .min()
-                .unwrap_or(0),
-        );
+        let sizes = subsets.iter().map(|bits| bits.count_ones(..));
+        let (k, smallest) = (self.k, sizes.min().unwrap_or(0));
         let together = k == 1
             && !self.ranking.is_sparse(smallest, k)
             && self.ranking.steps(3, smallest) < STEPS_ALONE * subsets.len();

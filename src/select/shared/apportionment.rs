@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::data::Class;
+use crate::data::{Class, Row};
 use crate::select::Task;
 
 /// The class of each further row, beyond those `held` and up to `most` in each class.
 ///
 /// Classes below `min_per_class` go first, in turn. Then Sainte-Laguë's rule follows their weights.
 /// Rows without weight go last.
-pub(crate) fn seats(
+pub(crate) fn next_classes(
     task: &Task<'_>,
     held: &[usize],
     most: &[usize],
@@ -20,7 +20,7 @@ pub(crate) fn seats(
     let mut worthwhile = held.to_vec();
     for (row, &class) in labels.classes().iter().enumerate() {
         let weight = weights.as_ref().map_or(1.0, |weights| weights[row]);
-        let is_held = task.keep().is_some_and(|keep| keep[row]);
+        let is_held = task.must_stay(row as Row);
         masses[class as usize] += weight;
         worthwhile[class as usize] += usize::from(weight > 0.0 && !is_held);
     }
