@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from isel_rs._tables.cells import BOOLEANS, NUMBERS, CellError
 from isel_rs._tables.containers import is_missing
+from isel_rs._tables.expansion import excess
 
 Matrix = NDArray[np.floating[Any]]
 
@@ -23,7 +24,8 @@ def as_vectors(values: Any) -> Matrix | None:
     if values.ndim > 2 or values.dtype.kind not in "biuf":
         raise TypeError(f"it holds {values.dtype} arrays of shape {values.shape[1:]}")
     rows = np.arange(len(values))
-    return _matrix(len(rows), rows, np.full(len(rows), values.shape[1]), values)
+    length = _common_length(len(rows), rows, np.full(len(rows), values.shape[1]))
+    return _matrix((len(rows), length), rows, values)
 
 
 def is_vector_type(arrow_type: Any) -> bool:
@@ -37,6 +39,14 @@ def is_vector_type(arrow_type: Any) -> bool:
     )
 
 
+def vector_length(values: Any) -> int:
+    """The length of the vectors in an Arrow column of lists, found without copying them."""
+    import pyarrow.compute as pc
+
+    lengths = np.asarray(pc.list_value_length(values).drop_null())
+    return _common_length(len(values), np.flatnonzero(np.asarray(values.is_valid())), lengths)
+
+
 def _from_arrow(values: Any) -> Matrix | None:
     if not is_vector_type(values.type):
         return None
@@ -45,12 +55,11 @@ def _from_arrow(values: Any) -> Matrix | None:
 
     if isinstance(values.type, pa.BaseExtensionType):
         values = values.cast(values.type.storage_type)
+    shape = len(values), vector_length(values)
     numbers = pc.list_flatten(values)
     is_single = numbers.type in (pa.float16(), pa.float32())
     numbers = numbers.cast(pa.float32() if is_single else pa.float64(), safe=False)
-    rows = np.flatnonzero(np.asarray(values.is_valid()))
-    lengths = np.asarray(pc.list_value_length(values).drop_null())
-    return _matrix(len(values), rows, lengths, np.asarray(numbers))
+    return _matrix(shape, np.flatnonzero(np.asarray(values.is_valid())), np.asarray(numbers))
 
 
 def _is_vector(cell: Any) -> bool:
@@ -63,10 +72,10 @@ def _from_objects(cells: NDArray[np.object_]) -> Matrix | None:
     first = next(present, None)
     if first is None or not _is_vector(cells[first]):
         return None
-    rows = [first, *present]
-    vectors = [_numbers(cells[row], row) for row in rows]
-    lengths = np.array([len(vector) for vector in vectors])
-    return _matrix(len(cells), np.array(rows), lengths, np.concatenate(vectors))
+    rows = np.array([first, *present])
+    vectors = [_numbers(cells[row], row) for row in rows.tolist()]
+    length = _common_length(len(cells), rows, np.array([len(vector) for vector in vectors]))
+    return _matrix((len(cells), length), rows, np.concatenate(vectors))
 
 
 def _numbers(cell: Any, row: int) -> NDArray[Any]:
@@ -83,14 +92,12 @@ def _numbers(cell: Any, row: int) -> NDArray[Any]:
     raise TypeError(f"row {row} holds {cell!r:.60}, which is not a flat list of numbers")
 
 
-def _matrix(
-    n_rows: int, rows: NDArray[np.intp], lengths: NDArray[Any], numbers: NDArray[Any]
-) -> Matrix:
-    """`rows` have vectors of these `lengths`. If there is none, the matrix has no columns."""
+def _common_length(n_rows: int, rows: NDArray[np.intp], lengths: NDArray[Any]) -> int:
+    """The one length of the vectors in `rows`, or 0 if there are none. Other rows are missing."""
     if not len(rows):
-        return np.empty((n_rows, 0))
+        return 0
     distinct, counts = np.unique(lengths, return_counts=True)
-    length = distinct[counts.argmax()]
+    length = int(distinct[counts.argmax()])
     if len(distinct) > 1:
         odd, usual = np.argmax(lengths != length), np.argmax(lengths == length)
         raise CellError(
@@ -100,10 +107,22 @@ def _matrix(
         )
     if length == 0:
         raise CellError("holds only empty lists. Leave it out")
+    if len(rows) < n_rows and (limit := excess(8 * length * len(rows), 8 * length * n_rows)):
+        raise CellError(
+            f"holds a list of {length:,} in row {rows[0]}, but none in {n_rows - len(rows):,} "
+            f"rows. As a matrix it would take {limit}. Drop those rows, or leave it out"
+        )
+    return length
+
+
+def _matrix(shape: tuple[int, int], rows: NDArray[np.intp], numbers: NDArray[Any]) -> Matrix:
+    """`numbers` fill `rows`, and NaN the rest."""
+    if not len(rows):
+        return np.empty(shape)
     kind = np.float32 if numbers.dtype in (np.float16, np.float32) else np.float64
-    vectors = np.require(numbers, kind, "A").reshape(len(rows), length)
-    if len(rows) == n_rows:
+    vectors = np.require(numbers, kind, "A").reshape(len(rows), shape[1])
+    if len(rows) == shape[0]:
         return vectors
-    matrix = np.full((n_rows, length), np.nan, kind)
+    matrix = np.full(shape, np.nan, kind)
     matrix[rows] = vectors
     return matrix

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from isel_rs._help import plain_signature
 from isel_rs._messages import require
-from isel_rs.io.errors import ReadError, ReadWarning
+from isel_rs.io.errors import ReadError, ReadWarning, located
 from isel_rs.io.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -85,7 +85,5 @@ def load(
     options = ReadOptions(
         use, ignore, nominal, numeric, missing, delimiter, decimal, header, date_format, encoding
     )
-    try:
+    with located(path):
         return open_table(path, options).split(target, options)
-    except ReadError as error:
-        raise ReadError(f"{path}: {error}") from None

@@ -11,20 +11,23 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from isel_rs._tables.expansion import excess
 from isel_rs.io.dates import by_format
-from isel_rs.io.errors import ReadError, suggest
+from isel_rs.io.errors import ReadError, located, suggest
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, retyped
 from isel_rs.io.text import Text
 from isel_rs.io.typed_text import with_types
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# Python keeps a record of every repeat of a group, so these patterns take runs of characters.
+_QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{'\"][^\s{{]*)\s*(.*)")
 _CELL = re.compile(rf"\s*(?:({_QUOTED})\s*|([^,'\"\s][^,]*|))(,|$)")
 _SPARSE_CELL = re.compile(
     rf"\s*([0-9]{{1,9}})\s+({_QUOTED}|[^,'\"\s][^,]*?)(?:\s*,|\s*$|\s(?=\s*\d+\s+[^\s,]))"
 )
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%'\"])*(?=%)")
+_BEFORE_COMMENT = re.compile(rf"[^%'\"]*(?:(?:{_QUOTED})[^%'\"]*)*(?=%)")
 # Weka splits values at commas or white space, but KEEL has spaces inside values.
 _WORD = re.compile(rf"{_QUOTED}|[^\s,'\"][^\s,]*")
 _WEIGHT = re.compile(r"[^\s,][\s,]*(\{\s*[-+.\deE]+\s*\})$")
@@ -76,25 +79,45 @@ class ArffSource(Source):
     def __init__(self, text: Text) -> None:
         content = _content(text)
         header, self._data_line = _read_header(content)
-        numbers, rows = [], []
-        for number, line in content:
-            try:
-                rows.append(_read_row(line, header.attributes))
-            except ReadError as error:
-                raise ReadError(f"line {number}: {error}") from None
+        numbers: list[int] = []
+        dense: dict[int, list[Cell]] = {}
+        #: For each attribute, its cells in the sparse rows that give one, by row.
+        self._sparse: list[dict[int, Cell]] = [{} for _ in header.attributes]
+        for row, (number, line) in enumerate(content):
+            with located(f"line {number}"):
+                cells = _read_row(line, len(header.attributes))
             numbers.append(number)
-        if not rows:
+            if isinstance(cells, list):
+                dense[row] = cells
+            else:
+                for position, cell in cells.items():
+                    self._sparse[position][row] = cell
+        if not numbers:
             raise ReadError("there are no rows after @data")
+        shape = len(numbers), len(header.attributes)
+        if limit := excess(len(text.utf8), 8 * shape[0] * shape[1]):
+            raise ReadError(
+                f"with their zeros, {shape[0]:,} rows of {shape[1]:,} attributes would take "
+                f"{limit}. Save them as LIBSVM, which stays sparse"
+            )
         self._text, self._attributes, self._numbers = text, header.attributes, numbers
-        self._cells = list(zip(*rows, strict=True))
+        self._dense_rows = np.fromiter(dense, np.intp)
+        self._dense = np.array(list(dense.values()), object).reshape(len(dense), shape[1])
         self.names = [attribute.name for attribute in header.attributes]
         self.lines = np.array(numbers)
         self.target, self.unused = _roles(header)
         self.declares_target = bool(header.inputs or header.outputs)
         self._last_attribute_line = header.last_attribute_line
 
+    def _cells(self, position: int) -> NDArray[np.object_]:
+        cells, sparse = np.empty(len(self._numbers), object), self._sparse[position]
+        cells.fill(self._attributes[position].zero)
+        cells[self._dense_rows] = self._dense[:, position]
+        cells[list(sparse)] = list(sparse.values())
+        return cells
+
     def column(self, position: int, kind: Kind) -> pd.Series:
-        cells = self._cells[position]
+        cells = self._cells(position)
         if kind in ("nominal", "numeric"):
             return retyped(pd.Series(cells, dtype=object), kind)
         column = _column(self._attributes[position], cells, self._numbers)
@@ -130,9 +153,9 @@ class ArffSource(Source):
         self._text.write_extended([*range(self._data_line), *lines], insertions, stream)
 
     def to_arrow(self, rows: Rows) -> pa.Table:
-        texts = pa.table([pa.array(cells, pa.string()) for cells in self._cells], self.names)
+        columns = [pa.array(self._cells(at), pa.string()) for at in range(len(self.names))]
         nominal = {each.name for each in self._attributes if each.kind in ("nominal", "string")}
-        return with_types(texts, nominal, [""], ".").take(rows)
+        return with_types(pa.table(columns, self.names), nominal, [""], ".").take(rows)
 
 
 def _content(text: Text) -> Iterator[tuple[int, str]]:
@@ -150,7 +173,7 @@ def _read_header(content: Iterator[tuple[int, str]]) -> tuple[_Header, int]:
     header = _Header()
     for number, line in content:
         keyword, rest = [*line.split(None, 1), ""][:2]
-        try:
+        with located(f"line {number}"):
             match keyword.lower():
                 case "@relation":
                     pass
@@ -165,8 +188,6 @@ def _read_header(content: Iterator[tuple[int, str]]) -> tuple[_Header, int]:
                     return header, number
                 case _:
                     raise ReadError(f"expected @attribute lines and then @data, not {line[:40]!r}")
-        except ReadError as error:
-            raise ReadError(f"line {number}: {error}") from None
     raise ReadError("there is no @data line")
 
 
@@ -249,7 +270,8 @@ def _words(line: str) -> list[Cell]:
     return list(map(_cell, _WORD.findall(line))) if is_whole else []
 
 
-def _read_row(line: str, attributes: Sequence[_Attribute]) -> list[Cell]:
+def _read_row(line: str, width: int) -> list[Cell] | dict[int, Cell]:
+    """Every cell of a dense row, or the cells that a sparse row gives, by their positions."""
     cells: list[Cell] = []
     if not _NEEDS_CARE.search(line):
         cells = [None if cell in _MISSING else cell for cell in map(str.strip, line.split(","))]
@@ -259,26 +281,26 @@ def _read_row(line: str, attributes: Sequence[_Attribute]) -> list[Cell]:
             "make them an attribute and name it in `ignore`"
         )
     elif line.startswith("{") and line.endswith("}"):
-        return _read_sparse_row(line[1:-1].strip(), attributes)
+        return _read_sparse_row(line[1:-1].strip(), width)
     else:
         with suppress(ReadError):
             cells = _split(line)
-    # Two commas together leave a value out, and Weka's way would move the others up.
-    if len(cells) != len(attributes) and not re.search(r",\s*,", re.sub(_QUOTED, "x", line)):
+    # Try Weka's split, unless two commas enclose an empty value: it would drop that value.
+    if len(cells) != width and not re.search(r",\s*,", re.sub(_QUOTED, "x", line)):
         words = _words(line)
-        cells = words if len(words) == len(attributes) or len(cells) == 1 else cells
-    if len(cells) != len(attributes):
-        raise ReadError(f"{len(cells or _split(line))} values for {len(attributes)} attributes")
+        cells = words if len(words) == width or len(cells) == 1 else cells
+    if len(cells) != width:
+        raise ReadError(f"{len(cells or _split(line))} values for {width} attributes")
     return cells
 
 
-def _read_sparse_row(entries: str, attributes: Sequence[_Attribute]) -> list[Cell]:
-    cells, position, previous = [attribute.zero for attribute in attributes], 0, -1
+def _read_sparse_row(entries: str, width: int) -> dict[int, Cell]:
+    cells, position, previous = {}, 0, -1
     while position < len(entries):
         found = _SPARSE_CELL.match(entries, position)
-        if not found or not previous < int(found[1]) < len(attributes):
+        if not found or not previous < int(found[1]) < width:
             raise ReadError(
-                f"expected a rising attribute number below {len(attributes)} and a value "
+                f"expected a rising attribute number below {width} and a value "
                 f"at {entries[position:][:40]!r}"
             )
         previous, position = int(found[1]), found.end()
@@ -286,9 +308,9 @@ def _read_sparse_row(entries: str, attributes: Sequence[_Attribute]) -> list[Cel
     return cells
 
 
-def _column(attribute: _Attribute, cells: Sequence[Cell], lines: Sequence[int]) -> pd.Series:
+def _column(attribute: _Attribute, cells: NDArray[np.object_], lines: Sequence[int]) -> pd.Series:
     # Each distinct spelling is converted once; the code -1, for missing, takes the last entry.
-    codes, spellings = pd.factorize(np.array(cells, dtype=object))
+    codes, spellings = pd.factorize(cells)
     if attribute.kind == "string":
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(list(spellings))))
     if attribute.kind == "nominal":

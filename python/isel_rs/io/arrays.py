@@ -1,13 +1,10 @@
-"""NumPy's `.npy` and `.npz`. Nothing is ever unpickled."""
+"""NumPy's arrays as a table."""
 
-import io
+import math
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,59 +13,35 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from isel_rs._messages import listing
+from isel_rs._tables.expansion import COLUMN_BYTES, excess
+from isel_rs.io import npy
 from isel_rs.io.embeddings import looks_like_embedding
 from isel_rs.io.errors import ReadError, note, suggest
 from isel_rs.io.options import ReadOptions
-from isel_rs.io.source import Kind, NewColumn, Rows, Source, no_room, retyped
+from isel_rs.io.source import Kind, NewColumn, Rows, Source, listed, no_room, retyped
 
 _CLASS_NAMES = ("y", "y_train", "labels", "label", "train_labels", "target", "targets", "class")
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val)(?:ing|id|idation)?(?![a-z])")
-_DAMAGE = (ValueError, OSError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error)
-
-
-def is_numpy(data: bytes) -> bool:
-    """An archive is known by the name of its first member."""
-    name = data[30 : 30 + int.from_bytes(data[26:28], "little")]
-    return data.startswith(b"\x93NUMPY") or (data.startswith(b"PK\3\4") and name.endswith(b".npy"))
-
-
-def numpy_source(data: bytes) -> Source:
-    try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                members = archive.infolist()
-                arrays = {
-                    each.filename.removesuffix(".npy"): _read(archive.open(each))
-                    for each in members
-                }
-            return NpzSource(arrays, members[0].compress_type)
-        return NpySource(_read(io.BytesIO(data)))
-    except ReadError:
-        raise
-    except _DAMAGE as error:
-        if "allow_pickle" in str(error):
-            raise ReadError(
-                "this holds pickled Python objects, which could run any code if opened. "
-                "Save numbers, or text as astype(str)"
-            ) from None
-        raise ReadError(f"this NumPy file is damaged or cut short: {error}") from None
-
-
-def _read(stream: Any) -> NDArray[Any]:
-    return np.lib.format.read_array(stream, allow_pickle=False)
 
 
 class _ArraySource(Source):
     """Columns that are NumPy arrays."""
 
     _columns: list[NDArray[Any]]
+    #: The size of the file in bytes.
+    _stored: int
 
     def _hold(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        columns = {name: cells for each in arrays.items() for name, cells in _flat(*each).items()}
+        n_columns = 0
+        for name, array in arrays.items():
+            n_columns += math.prod(array.shape[1:]) * _count_cells(array.dtype)
+            if limit := excess(self._stored, COLUMN_BYTES * n_columns):
+                place = f"up to {name!r}, " if name else ""
+                raise ReadError(f"{place}there are {n_columns:,} columns, which would take {limit}")
+        flat = {name: _flat(name, array) for name, array in arrays.items()}
+        columns = {name: cells for each in flat.values() for name, cells in each.items()}
         self.names, self._columns = list(columns), list(columns.values())
-        self._matrices = [
-            _flat(name, array).keys() for name, array in arrays.items() if not array.dtype.names
-        ]
+        self._matrices = [flat[name].keys() for name in flat if not arrays[name].dtype.names]
 
     def is_embedding(self, X: Any) -> bool:
         is_one_matrix = any(names >= set(X.columns) for names in self._matrices)
@@ -80,7 +53,7 @@ class _ArraySource(Source):
         if values.dtype.kind in "SU":
             texts = pd.Series(values).map(_text)
             return retyped(texts.where(texts != "").astype("category"), kind)
-        return retyped(pd.Series(values), kind)
+        return retyped(pd.Series(values, copy=False), kind)
 
     def check_conversion(self) -> None:
         for position in range(len(self.names)):
@@ -108,6 +81,12 @@ def _text(cell: str | bytes) -> str:
     return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell
 
 
+def _count_cells(dtype: np.dtype[Any]) -> int:
+    """How many columns one element gives."""
+    fields = dtype.base.names or ()
+    return math.prod(dtype.shape) * max(1, sum(_count_cells(dtype.base[each]) for each in fields))
+
+
 def _flat(name: str, array: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """An array's columns: its fields, or its cells in the order of `reshape`."""
     if array.dtype.names:
@@ -123,7 +102,8 @@ class NpySource(_ArraySource):
     description = "a NumPy array"
     suffixes = (".npy",)
 
-    def __init__(self, array: NDArray[Any]) -> None:
+    def __init__(self, data: bytes) -> None:
+        array, self._stored = npy.read_array(data), len(data)
         if array.ndim != (1 if array.dtype.names else 2) or not array.size:
             raise ReadError(
                 f"an array of shape {array.shape} is not rows of features and a class. "
@@ -133,7 +113,7 @@ class NpySource(_ArraySource):
         self._hold({"": array})
 
     def write(self, rows: Rows, stream: BinaryIO) -> None:
-        _write(self._array[rows], stream)
+        npy.write_array(self._array[rows], stream)
 
     def check_room(self, name: str) -> None:
         if not self._array.dtype.names:
@@ -144,7 +124,7 @@ class NpySource(_ArraySource):
         fields = {name: kept.dtype[name] for name in kept.dtype.names or ()}
         wider = np.zeros(len(rows), [*fields.items(), (new.name, np.float64)])
         wider[list(fields)], wider[new.name] = kept, new.values
-        _write(wider, stream)
+        npy.write_array(wider, stream)
 
 
 class NpzSource(_ArraySource):
@@ -153,26 +133,27 @@ class NpzSource(_ArraySource):
     description = "NumPy arrays"
     suffixes = (".npz",)
 
-    def __init__(self, arrays: dict[str, NDArray[Any]], compression: int) -> None:
+    def __init__(self, data: bytes) -> None:
+        arrays, self._compression = npy.read_archive(data)
         if {"indptr", "format"} <= arrays.keys():
             raise ReadError("a matrix that SciPy saved has no classes. Save both as LIBSVM")
-        self._arrays, self._compression = arrays, compression
+        self._arrays, self._stored = arrays, len(data)
         self._lists = [name for name, array in arrays.items() if _rows(array) == array.size > 0]
         self.target = _find(_CLASS_NAMES, self._lists)
         self.names = ()  # until the features are chosen
 
     def split(self, target: str | None, options: ReadOptions) -> tuple[Any, pd.Series]:
-        target = self._labels(target, _listed(options.ignore))
+        target = self._labels(target, listed(options.ignore))
         return super().split(target, self._gather(target, options, {target}))
 
     def features(self, options: ReadOptions) -> Any:
         """The rows are those of X, or else of the first matrix."""
-        wanted = [n for n in self._arrays if n not in _listed(options.ignore)]
+        wanted = [n for n in self._arrays if n not in listed(options.ignore)]
         arrays = [n for n in wanted if self._arrays[n].ndim and self._arrays[n].size]
         if not arrays:
             raise ReadError("no array holds rows")
         matrices = [name for name in arrays if name not in self._lists]
-        model = _find([*_listed(options.use), "x", "x_train"], arrays) or (matrices or arrays)[0]
+        model = _find([*listed(options.use), "x", "x_train"], arrays) or (matrices or arrays)[0]
         return super().features(self._gather(model, options, set()))
 
     def _gather(self, model: str, options: ReadOptions, labels: set[str]) -> ReadOptions:
@@ -186,7 +167,7 @@ class NpzSource(_ArraySource):
         self._hold(
             {name: self._by_row[name] for name in sorted(self._by_row, key=labels.__contains__)}
         )
-        passed_over = {*self._lists, *_listed(options.ignore)}
+        passed_over = {*self._lists, *listed(options.ignore)}
         matrices = [name for name in self._by_row if name not in passed_over]
         matrices = [name for name in matrices if name.casefold() == "x"] or matrices
         if len(matrices) > 1 and not options.use:
@@ -215,7 +196,7 @@ class NpzSource(_ArraySource):
         """The name of an array stands for all of its columns."""
         return [
             column
-            for name in _listed(entries)
+            for name in listed(entries)
             for column in (_flat(name, self._by_row[name]) if name in self._by_row else [name])
         ]
 
@@ -234,15 +215,11 @@ class NpzSource(_ArraySource):
         self._write_archive({new.name: new.values}, rows, stream)
 
     def _write_archive(self, more: dict[str, NDArray[Any]], rows: Rows, stream: BinaryIO) -> None:
-        # Writing a ZIP archive seeks backwards, which a pipe does not allow.
-        whole = io.BytesIO()
-        with zipfile.ZipFile(whole, "w") as archive:
-            for name, array in (self._arrays | more).items():
-                member = zipfile.ZipInfo(f"{name}.npy")
-                member.compress_type = self._compression
-                with archive.open(member, "w", force_zip64=True) as file:
-                    _write(array[rows] if name in self._by_row else array, file)
-        stream.write(whole.getbuffer())
+        kept = (
+            (name, array[rows] if name in self._by_row else array)
+            for name, array in (self._arrays | more).items()
+        )
+        npy.write_archive(kept, self._compression, stream)
 
 
 def _rows(array: NDArray[Any]) -> int:
@@ -256,11 +233,6 @@ def _find(wanted: Sequence[str], names: list[str]) -> str | None:
     return next(filter(None, found), None)
 
 
-def _listed(entries: Sequence[str]) -> list[str]:
-    entries = [entries] if isinstance(entries, str) else entries
-    return [name for entry in entries for name in entry.split(",")]
-
-
 def _other_splits(names: list[str], target: str) -> set[str]:
     """The arrays of another split than the target's, such as X_test beside X, of any length."""
     stems = {name: _SPLIT.sub("", name.casefold()).strip("_") for name in names}
@@ -268,10 +240,3 @@ def _other_splits(names: list[str], target: str) -> set[str]:
     splits = {name: each[1] if each else "train" for name, each in found.items()}
     twins = Counter(stems.values())
     return {name for name in names if splits[name] != splits[target] and twins[stems[name]] > 1}
-
-
-def _write(array: NDArray[Any], stream: Any) -> None:
-    # NumPy asks a real file for its position, and a pipe has none.
-    buffer = io.BytesIO()
-    np.lib.format.write_array(buffer, array, allow_pickle=False)
-    stream.write(buffer.getbuffer())

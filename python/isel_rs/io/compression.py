@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from isel_rs._tables.expansion import excess
 from isel_rs.io.errors import ReadError
 
 _SIGNATURES = {
@@ -14,6 +15,7 @@ _SIGNATURES = {
     "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
     "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",
 }
+_BLOCK_BYTES = 2**22
 
 
 def decompressed(data: bytes) -> bytes:
@@ -21,11 +23,23 @@ def decompressed(data: bytes) -> bytes:
     for codec, signature in _SIGNATURES.items():
         if re.match(signature, data):
             try:
-                content: bytes = pa.CompressedInputStream(pa.BufferReader(data), codec).read()
+                return _unpacked(data, codec)
             except OSError as error:
                 raise ReadError(f"this {codec} file is damaged or cut short: {error}") from None
-            return content
     return data
+
+
+def _unpacked(data: bytes, codec: str) -> bytes:
+    """The limit goes by the bytes read so far, so that endless content is refused early."""
+    packed, content = pa.BufferReader(data), io.BytesIO()
+    stream = pa.CompressedInputStream(packed, codec)
+    while content.write(stream.read(_BLOCK_BYTES)):
+        if limit := excess(packed.tell(), content.tell()):
+            raise ReadError(
+                f"the first {packed.tell():,} bytes of this {codec} file unpack to at least "
+                f"{limit}. If that is right, unpack it first"
+            )
+    return content.getvalue()
 
 
 def write_compressed(write: Callable[[BinaryIO], None], codec: str, stream: BinaryIO) -> None:

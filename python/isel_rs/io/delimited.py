@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from isel_rs._tables.expansion import COLUMN_BYTES, excess
 from isel_rs.io import numbers
 from isel_rs.io.columns import Column
 from isel_rs.io.dialect import DELIMITERS, find_dialect
@@ -33,8 +34,11 @@ class DelimitedSource(Source):
     def __init__(self, text: Text, options: ReadOptions) -> None:
         if options.decimal not in (None, *numbers.OTHER_MARK):
             raise ReadError(f"`decimal` is '.' or ',', not {options.decimal!r}")
-        self._records = records = Records(find_dialect(text, options.delimiter))
-        layout, delimiter = Layout(records, options), records.dialect.delimiter
+        dialect = find_dialect(text, options.delimiter)
+        if limit := excess(len(text.utf8), COLUMN_BYTES * dialect.width):
+            raise ReadError(f"there are {dialect.width:,} columns, which would take {limit}")
+        self._records = records = Records(dialect)
+        layout, delimiter = Layout(records, options), dialect.delimiter
         self._text, self._options, self._mark = text, options, layout.mark
         model = layout.first - layout.has_names
         given = [""] * layout.has_row_names + records.cells(model)
@@ -49,6 +53,7 @@ class DelimitedSource(Source):
         self.lines = records.starts + 1 if records.spans_lines else records.stops
         given = given if layout.has_names else [""] * len(given)
         top = layout.sample[layout.first :][: max(6, _PEEKED_CELLS // len(given))]
+        top = [row[: len(given)] for row in top]  # one very long row would pad all the others
         self._peeks = list(zip_longest(*top, [""] * len(given), fillvalue=""))
         blank = [at for at, name in enumerate(given) if not name and not any(self._peeks[at])]
         empty = {at for at, column in self._as_text(blank).items() if not column.counts.any()}

@@ -22,7 +22,9 @@ class Dialect:
         self.text, self.delimiter, self.escapes = text, delimiter, escapes
         gap = {" ": r"[ \t]+", "  ": r"(?:\t|  )[ \t]*"}.get(delimiter, re.escape(delimiter))
         self._gap, lead = re.compile(gap), r"[ \t]*" if delimiter[0] == " " else ""
-        bare, quoted = rf"(?!{gap})[^\r\n]", r'[^"]*(?:""[^"]*)*'
+        # Python keeps a record of every repeat of a group, so ordinary characters go in runs.
+        ordinary = rf"[^\r\n\\\t{re.escape(delimiter[0])}]+"
+        bare, quoted = rf"{ordinary}|(?!{gap})[^\r\n]", r'[^"]*(?:""[^"]*)*'
         if escapes:
             bare, quoted = rf"\\\r\n|\\.|{bare}", r'[^"\\]*(?:(?:""|\\.)[^"\\]*)*'
         cell = rf'{lead or " *"}"({quoted})" *|{lead}((?:{bare})*)'

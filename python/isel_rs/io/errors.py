@@ -5,7 +5,8 @@ A message names an option of `load` between backticks, as in `header` or `header
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from isel_rs._messages import listing, suggestion, warn
 
@@ -16,6 +17,15 @@ class ReadError(ValueError):
 
 class ReadWarning(UserWarning):
     """A file was read, but with a guess that the user should know about."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a file's name, or a place in it, before the message of any `ReadError`."""
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(f"{place}: {error}") from None
 
 
 def note(message: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from isel_rs.io import arff, arrays, libsvm
+from isel_rs.io import arff, arrays, libsvm, npy
 from isel_rs.io.compression import decompressed
 from isel_rs.io.delimited import DelimitedSource
 from isel_rs.io.options import ReadOptions
@@ -30,8 +30,10 @@ def parse_table(data: bytes, options: ReadOptions) -> Source:
         from isel_rs.io.parquet import ParquetSource
 
         return ParquetSource(data)
-    if arrays.is_numpy(data):
-        return arrays.numpy_source(data)
+    if npy.is_array(data):
+        return arrays.NpySource(data)
+    if npy.is_archive(data):
+        return arrays.NpzSource(data)
     text = Text(data, options.encoding)
     if arff.is_arff(text):
         return arff.ArffSource(text)

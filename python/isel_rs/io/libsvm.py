@@ -1,7 +1,7 @@
 """The sparse text format of LIBSVM and SVMlight: a label, then `index:value` pairs."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,13 +13,13 @@ from isel_rs.io.columns import Column
 from isel_rs.io.embeddings import looks_like_embedding
 from isel_rs.io.errors import ReadError
 from isel_rs.io.options import ReadOptions
-from isel_rs.io.source import Kind, Rows, Source
-from isel_rs.io.strings import matches
+from isel_rs.io.source import Kind, Rows, Source, listed
+from isel_rs.io.strings import Mask, matches
 from isel_rs.io.text import Text
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _START = r"[ \t]*[^\s:#,]+(?:[ \t]+qid:\d+)?"
-_PAIR = rf"[ \t]+\d{{1,9}}:{_NUMBER}"
+_PAIR = rf"[ \t]+\d+:{_NUMBER}"
 _END = r"\s*(?:#.*\s*)?"
 _MOST_COLUMNS = 2**24
 # CSV and Parquet spell out every zero, in a column for each feature.
@@ -38,6 +38,29 @@ def is_libsvm(text: Text) -> bool:
 def _has_times(text: Text) -> bool:
     """Whether what looks like a pair is a time of day, as 10:05 shows."""
     return bool(matches(text.lines[:1_000], r"(?s)[^#]*\d:0\d.*").any())
+
+
+class _Names(Sequence[str]):
+    """The indices as text, and then the label. One large index must not make millions of them."""
+
+    def __init__(self, indices: range) -> None:
+        self._indices = indices
+
+    def __len__(self) -> int:
+        return len(self._indices) + 1
+
+    def __getitem__(self, at: Any) -> Any:
+        position = range(len(self))[at]
+        if isinstance(position, range):
+            return [self[each] for each in position]
+        return str(self._indices[position]) if position < len(self._indices) else _LABEL
+
+    def __contains__(self, name: object) -> bool:
+        is_index = isinstance(name, str) and re.fullmatch("0|[1-9][0-9]{0,8}", name)
+        return int(str(name)) in self._indices if is_index else name == _LABEL
+
+    def index(self, name: str, start: int = 0, stop: int | None = None) -> int:
+        return len(self._indices) if name == _LABEL else self._indices.index(int(name))
 
 
 class LibsvmSource(Source):
@@ -69,7 +92,9 @@ class LibsvmSource(Source):
             halves = pc.split_pattern(pairs.flatten(), ":")
             labels.append(pc.list_element(words, 0))
             counts.append(pc.list_value_length(pairs))
-            indices.append(pc.list_element(halves, 0).cast(pa.int32()))
+            # An index may be too long for any integer, so it is capped as a float.
+            capped = np.minimum(pc.list_element(halves, 0).cast(pa.float64()), _MOST_COLUMNS)
+            indices.append(capped.astype(np.int32))
             values.append(pc.list_element(halves, 1).cast(pa.float64()))
         self._labels = pa.chunked_array(labels)
         starts = np.append(0, np.cumsum(np.concatenate(counts)))
@@ -88,10 +113,7 @@ class LibsvmSource(Source):
         self._matrix.sum_duplicates()
         if (repeats := self._matrix.indptr != starts).any():
             raise ReadError(f"{self.place(int(repeats.argmax()) - 1)} gives an index twice")
-
-    @cached_property
-    def names(self) -> list[str]:  # type: ignore[override]
-        return [*map(str, range(self._first, self._first + self._matrix.shape[1])), _LABEL]
+        self.names = _Names(range(self._first, self._first + shape[1]))
 
     def split(self, target: str | None, options: ReadOptions) -> tuple[Any, pd.Series]:
         """The features are a SciPy CSR array."""
@@ -100,11 +122,31 @@ class LibsvmSource(Source):
             raise ReadError(f"in LIBSVM, the class is {_LABEL!r} and every other column is numeric")
         features = self._matrix
         if options.use or options.ignore:
-            chosen = self.find_all(options.use) or set(self.names)
-            chosen -= self.find_all(options.ignore) | {_LABEL}
-            features = features[:, sorted(int(name) - self._first for name in chosen)]
+            is_chosen = self._named(options.use) if options.use else np.True_
+            features = features[:, np.flatnonzero(is_chosen & ~self._named(options.ignore))]
         kind: Kind = "nominal" if nominal else "numeric" if _LABEL in numeric else "class"
         return features, self.column(self._matrix.shape[1], kind).rename(_LABEL)
+
+    def _named(self, entries: Sequence[str]) -> Mask:
+        """Which features these entries name."""
+        is_named = np.zeros(len(self.names), bool)
+        is_named[[self.names.index(name) for name in self.find_all(entries)]] = True
+        return is_named[:-1]
+
+    def find_all(self, names: Iterable[str]) -> set[str]:
+        return {self.find(name) for name in listed(names)}
+
+    def find(self, name: str) -> str:
+        if (found := name.strip().casefold()) not in self.names:
+            raise ReadError(
+                f"there is no column {name!r}. Choose {_LABEL!r}, or an index from "
+                f"{self.names[0]} to {self.names[-2]}"
+            )
+        return found
+
+    def taken_names(self) -> Sequence[str]:
+        """A wider table is never written with named columns: see `check_conversion`."""
+        return self.names if len(self.names) <= _MOST_DENSE_COLUMNS + 1 else [_LABEL]
 
     def features(self, options: ReadOptions) -> Any:
         return self.split(None, options)[0]

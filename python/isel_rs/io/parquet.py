@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import BinaryIO
 
 import pandas as pd
@@ -9,9 +10,9 @@ import pyarrow as pa
 
 from isel_rs._tables.cells import CellError
 from isel_rs._tables.containers import without_views
-from isel_rs._tables.vectors import as_vectors, is_vector_type
+from isel_rs._tables.vectors import is_vector_type, vector_length
 from isel_rs.io.errors import ReadError
-from isel_rs.io.parquet_file import ParquetFile
+from isel_rs.io.parquet_file import ParquetFile, check_size
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, distinct_names, retyped
 
 # NumPy's integers and booleans have no missing value, and floats would round the largest.
@@ -34,7 +35,14 @@ class ParquetSource(Source):
         self.unused = self._file.index_columns
 
     def column(self, position: int, kind: Kind) -> pd.Series:
-        return as_series(self._file.column(position), self.names[position], kind)
+        return self.columns({position: kind}).iloc[:, 0]
+
+    def columns(self, kinds: Mapping[int, Kind]) -> pd.DataFrame:
+        file, names = self._file, self.names
+        check_size(file.size, ((names[at], file.sizes(at, file.groups)) for at in kinds))
+        return pd.DataFrame(
+            {names[at]: as_series(file.column(at), names[at], kind) for at, kind in kinds.items()}
+        )
 
     def check_copy(self) -> None:
         self._file.check_copy()
@@ -85,7 +93,7 @@ def _vector_series(values: pa.ChunkedArray, name: str, kind: Kind) -> pd.Series:
     if kind == "nominal":
         raise ReadError(f"column {name!r} holds vectors, so `nominal` cannot name it")
     try:
-        as_vectors(values)
+        vector_length(values)
     except CellError as error:
         raise ReadError(f"column {name!r} {error} with `ignore` (rows count from 0)") from None
     return pd.Series(pd.arrays.ArrowExtensionArray(values))

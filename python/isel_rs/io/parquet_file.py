@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from isel_rs._tables import take_rows
 from isel_rs._tables.containers import without_views
+from isel_rs._tables.expansion import excess
 from isel_rs.io.errors import ReadError
 from isel_rs.io.source import NewColumn, Rows
 
@@ -24,6 +26,9 @@ MAGIC = b"PAR1"
 _ARROW_SCHEMA = b"ARROW:schema"
 # Arrow calls the LZ4 of Hadoop unknown, and writes only the standard one.
 _CODECS = {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}
+# Run lengths pack an ordinary table of zeros and ones more tightly than gzip can.
+_MOST_RATIO = 10_000
+_BATCH_BYTES, _LEAST_BATCH_ROWS = 2**26, 16
 
 
 class ParquetFile:
@@ -31,6 +36,8 @@ class ParquetFile:
 
     def __init__(self, source: Any) -> None:
         self._source = source
+        self.size: int = source.size if isinstance(source, pa.Buffer) else os.path.getsize(source)
+        self._is_checked = False
         with _reading():
             self._file = pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
             self.schema: pa.Schema = self._file.schema_arrow
@@ -56,7 +63,40 @@ class ParquetFile:
         file = self._in_nanoseconds if self._int96_units.get(position) == "ns" else self._file
         return self._read(file, position, self.groups if groups is None else groups)
 
+    def sizes(self, position: int, groups: Sequence[int]) -> Iterator[int]:
+        """The bytes that a column takes once read, in parts, so that a sum can stop early."""
+        with _reading():
+            for group in groups:
+                footer = self.footer.row_group(group)
+                kind = self.schema.field(position).type
+                # A missing list of a fixed size is stored as one value, but read as a full list.
+                least = footer.num_rows * _fixed_length(kind)
+                for leaf in self._leaves_of[position]:
+                    chunk = footer.column(leaf)
+                    width = 4 if chunk.physical_type == "FLOAT" else 8
+                    yield max(chunk.num_values, least) * max(width, self._leaves[leaf].length)
+                    if chunk.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
+                        yield from self._text_sizes(group, leaf, chunk)
+
+    def _text_sizes(self, group: int, leaf: int, chunk: pq.ColumnChunkMetaData) -> Iterator[int]:
+        """A text that repeats is stored once, so the footer gives no total and it is measured."""
+        stored = max(1, chunk.total_uncompressed_size)
+        yield stored
+        if chunk.has_dictionary_page or "DELTA_BYTE_ARRAY" in chunk.encodings:
+            # No text is longer than its chunk, which bounds the size of a batch.
+            n_rows = max(_LEAST_BATCH_ROWS, _BATCH_BYTES // stored)
+            batches = self._file.reader.iter_batches(n_rows, [group], [leaf], use_threads=False)
+            for batch in batches:
+                size = batch.get_total_buffer_size()
+                yield max(0, size - stored)  # the chunk's own size is counted already
+                stored = max(0, stored - size)
+
     def check_copy(self) -> None:
+        """Rows are copied a row group at a time, with every column."""
+        for group in () if self._is_checked else self.groups:
+            columns = enumerate(self._names)
+            check_size(self.size, ((name, self.sizes(at, [group])) for at, name in columns))
+        self._is_checked = True
         for position, unit in self._int96_units.items():
             if unit is None:
                 raise ReadError(
@@ -180,6 +220,16 @@ class ParquetFile:
         return None if is_plain else index
 
 
+def check_size(stored: int, columns: Iterable[tuple[str, Iterable[int]]]) -> None:
+    """Refuse columns, each given by its name and `ParquetFile.sizes`, that unpack too far."""
+    total = 0
+    for name, sizes in columns:
+        for size in sizes:
+            total += size
+            if limit := excess(stored, total, _MOST_RATIO):
+                raise ReadError(f"up to column {name!r}, the table unpacks to at least {limit}")
+
+
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
@@ -193,6 +243,13 @@ def _reading() -> Iterator[None]:
 def _count_leaves(kind: pa.DataType) -> int:
     kind = getattr(kind, "storage_type", kind)
     return sum(_count_leaves(kind.field(child).type) for child in range(kind.num_fields)) or 1
+
+
+def _fixed_length(kind: pa.DataType) -> int:
+    """The most values that one row has in any lists of a fixed size, however deep."""
+    kind = getattr(kind, "storage_type", kind)
+    inner = (_fixed_length(kind.field(child).type) for child in range(kind.num_fields))
+    return getattr(kind, "list_size", 1) * max(inner, default=1)
 
 
 def _ticks(values: pa.ChunkedArray | pa.Array) -> NDArray[np.int64]:

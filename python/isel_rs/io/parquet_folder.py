@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
@@ -17,10 +16,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from isel_rs._tables.containers import without_views
-from isel_rs.io.errors import ReadError
+from isel_rs.io.errors import ReadError, located
 from isel_rs.io.folder_listing import parquet_files, partition_keys
 from isel_rs.io.parquet import ParquetSource, as_series
-from isel_rs.io.parquet_file import ParquetFile
+from isel_rs.io.parquet_file import ParquetFile, check_size
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, distinct_names
 
 
@@ -43,7 +42,7 @@ class Part:
         return ParquetFile(pa.py_buffer(path.read_bytes()) if in_memory else path)
 
     def check_copy(self, file: ParquetFile | None = None) -> None:
-        with _naming(self.name):
+        with located(self.name):
             (file or self.open()).check_copy()
 
     def copy(
@@ -54,7 +53,7 @@ class Part:
         new: NewColumn | None = None,
     ) -> None:
         """Write these rows of the file under its own name in `folder`, which has its subfolders."""
-        with _naming(self.name), open(folder / self.name, "wb") as stream:
+        with located(self.name), open(folder / self.name, "wb") as stream:
             file = file or self.open()
             file.write(file.take(rows, new, named_index_only=True), stream)
             stream.flush()
@@ -77,7 +76,7 @@ class FolderSource(Source):
         self._is_piece = False
         unused = set()
         for number, name in enumerate(files):
-            with _naming(name):
+            with located(name):
                 file = ParquetFile(root / name)
             positions = {each: at for at, each in enumerate(distinct_names(file.schema.names))}
             own = {key: values[number] for key, values in keys.items() if key not in positions}
@@ -98,10 +97,26 @@ class FolderSource(Source):
         self.names, self.unused = list(self._types), sorted(unused)
 
     def column(self, position: int, kind: Kind) -> pd.Series:
-        name = self.names[position]
+        return self.columns({position: kind}).iloc[:, 0]
+
+    def columns(self, kinds: Mapping[int, Kind]) -> pd.DataFrame:
+        named = {self.names[position]: kind for position, kind in kinds.items()}
+        stored = sum(part.size for part in self.parts)
+        check_size(stored, ((name, self._sizes(name)) for name in named))
+        return pd.DataFrame({name: self._column(name, kind) for name, kind in named.items()})
+
+    def _sizes(self, name: str) -> Iterator[int]:
+        for part in self.parts:
+            if name not in part.positions:
+                yield 8 * part.n_rows
+            elif part.n_rows:
+                with located(part.name):
+                    yield from self._open(part).sizes(part.positions[name], part.groups)
+
+    def _column(self, name: str, kind: Kind) -> pd.Series:
         common, chunks = self._common_type(name), []
         for part in (part for part in self.parts if part.n_rows):
-            with _naming(part.name):
+            with located(part.name):
                 stored = None
                 if name in part.positions:
                     stored = self._open(part).column(part.positions[name], part.groups)
@@ -143,7 +158,7 @@ class FolderSource(Source):
         for part, kept in self.by_file(rows):
             if not part.n_rows:
                 continue
-            with _naming(part.name):
+            with located(part.name):
                 table = pa.concat_tables(self._open(part).take(kept, named_index_only=True))
                 # After the file's own columns comes its range index, if it has one.
                 names = [*part.positions, *table.column_names[len(part.positions) :]]
@@ -248,11 +263,3 @@ def _conformed(
         raise ReadError(
             f"column {name!r} does not fit the type that other files give it, {kind}: {error}"
         ) from None
-
-
-@contextmanager
-def _naming(file: PurePath) -> Iterator[None]:
-    try:
-        yield
-    except ReadError as error:
-        raise ReadError(f"{file}: {error}") from None

@@ -172,6 +172,12 @@ class Source(ABC):
         }
 
 
+def listed(entries: Iterable[str]) -> list[str]:
+    """The names in these entries, each of which may have several with commas between."""
+    entries = [entries] if isinstance(entries, str) else entries
+    return [name for entry in entries for name in entry.split(",")]
+
+
 def no_room(description: str, name: str) -> ReadError:
     return ReadError(
         f"{description} cannot hold a column named {name!r}. End the output's name in .csv or "
