@@ -22,6 +22,8 @@ from isel_rs.io.source import Kind, NewColumn, Rows, Source, listed, no_room, re
 
 _CLASS_NAMES = ("y", "y_train", "labels", "label", "train_labels", "target", "targets", "class")
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val)(?:ing|id|idation)?(?![a-z])")
+# Units of time that neither pandas nor Arrow has.
+_UNKNOWN_UNITS = ("generic", "ps", "fs", "as")
 
 
 class _ArraySource(Source):
@@ -67,14 +69,27 @@ class _ArraySource(Source):
     def _native(self, position: int, rows: Rows | slice = slice(None)) -> NDArray[Any]:
         """A column in a type that pandas and Arrow both have."""
         values = self._columns[position][rows]
-        if values.dtype.kind in "cV" or values.dtype.char == "g":
+        unit = np.datetime_data(values.dtype)[0] if values.dtype.kind in "mM" else None
+        if values.dtype.kind in "cV" or values.dtype.char == "g" or unit in _UNKNOWN_UNITS:
             raise ReadError(
                 f"column {self.names[position]!r} holds {values.dtype}, which is not supported"
             )
-        if values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] in "YMWDhm":
-            return values.astype(f"{values.dtype.kind}8[s]")
+        if values.dtype.kind == "U" and not _is_unicode(values):
+            raise ReadError(f"column {self.names[position]!r} holds text that is not Unicode")
+        if unit:
+            unit = unit if unit in ("ms", "us", "ns") else "s"
+            return values.astype(f"{values.dtype.kind}8[{unit}]", copy=False)
         is_half = values.dtype.char == "e"
         return values.astype(np.float32 if is_half else values.dtype.newbyteorder("="), copy=False)
+
+
+def _is_unicode(texts: NDArray[np.str_]) -> bool:
+    """NumPy takes any 32 bits for a character, and Python and Arrow do not."""
+    try:
+        texts.astype(texts.dtype.newbyteorder("<"), copy=False).tobytes().decode("utf-32-le")
+    except UnicodeError:
+        return False
+    return True
 
 
 def _text(cell: str | bytes) -> str:
@@ -157,7 +172,7 @@ class NpzSource(_ArraySource):
         return super().features(self._gather(model, options, set()))
 
     def _gather(self, model: str, options: ReadOptions, labels: set[str]) -> ReadOptions:
-        """Hold the arrays with the rows of `model`, and return the options in their columns."""
+        """Make a table of the arrays as long as `model`; return options that name its columns."""
         n_rows, foreign = len(self._arrays[model]), _other_splits(list(self._arrays), model)
         self._by_row = {
             name: array
@@ -234,9 +249,9 @@ def _find(wanted: Sequence[str], names: list[str]) -> str | None:
 
 
 def _other_splits(names: list[str], target: str) -> set[str]:
-    """The arrays of another split than the target's, such as X_test beside X, of any length."""
+    """The arrays that belong to another split than the target, such as X_test beside X."""
     stems = {name: _SPLIT.sub("", name.casefold()).strip("_") for name in names}
     found = {name: _SPLIT.search(name.casefold()) for name in names}
     splits = {name: each[1] if each else "train" for name, each in found.items()}
-    twins = Counter(stems.values())
-    return {name for name in names if splits[name] != splits[target] and twins[stems[name]] > 1}
+    n_splits = Counter(stems.values())
+    return {name for name in names if splits[name] != splits[target] and n_splits[stems[name]] > 1}

@@ -27,15 +27,15 @@ _MAYBE_CODE = r"[\dA-Z][\dA-Z /-]*(?:\d|[A-Z]{2})|\d+[a-dA-D]"
 _MOST_CODES = 10
 # A word or a spelling in no more than this share of the cells is taken for a typo.
 _RARE = 0.05
+# If this many cells at the top all differ, as timestamps do, looking for repeats does not pay.
 _DISTINCT = 2_000
 
 
 class Column:
-    """A column as its distinct spellings, which are all that need be looked at."""
+    """A column of text, dictionary-encoded so that each distinct spelling is judged once."""
 
     def __init__(self, cells: Any, place: Callable[[int], str], options: ReadOptions) -> None:
         self._place, self._options = place, options
-        # Where the first cells all differ, as timestamps do, finding repeats is not worth its time.
         if cells.type != CODED and len(pc.unique(cells[:_DISTINCT])) == _DISTINCT:
             self.codes, spellings = np.arange(len(cells), dtype=np.int32), cells.combine_chunks()
         else:
@@ -59,7 +59,7 @@ class Column:
             given = dates.by_format(spellings.to_pylist(), self._options.date_format).to_numpy()
             if self._mostly(~np.isnat(given)):
                 return self._dates(given)
-        # Each pattern takes a millisecond to compile, which adds up in a wide table of words.
+        # ASCII text without digits skips the patterns below, which are slow to compile.
         is_wordy = not any(matches(each, r"(?s).*[^ -/:-~].*").any() for each in (first, spellings))
         if kind != "numeric" and len(first) and is_wordy:
             return self._words()
@@ -129,7 +129,7 @@ class Column:
         return False
 
     def _merges_codes(self, values: Any) -> bool:
-        """Codes such as 250.1 and 250.10 are two classes, though 1 and 1.0 are one."""
+        """Whether one number would join two labels, such as 250.1 and 250.10. 1.0 is just 1."""
         idle = r"^\+" if (values % 1 > 0).any() else r"^\+|[.,]0*$"
         names = pc.replace_substring_regex(self._plain.filter(~self._gaps), idle, "")
         return len(pc.unique(names)) > len(np.unique(values[~self._gaps]))
@@ -188,7 +188,7 @@ class Column:
         """Each spelling's category: a rare "Red" or "red." among many "red" is "red"."""
         spellings, counts = self.spellings, self.counts
         if numbers.normalized(spellings) is not spellings:
-            # Accents and spaces that look the same are the same.
+            # Composed and decomposed accents are one spelling, and so are both kinds of space.
             same = (unicodedata.normalize("NFC", each) for each in spellings.to_pylist())
             spellings = pa.array([each.replace("\xa0", " ") for each in same])
         folded = pc.utf8_rtrim(pc.utf8_lower(numbers.normalized(spellings)), ".")

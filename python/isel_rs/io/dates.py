@@ -33,7 +33,7 @@ _FIELDS = re.compile(
 def parse(cells: pa.Array) -> NDArray[Any] | None:
     """Instants in UTC, with NaT for what is not one; None if the day or month could be first.
 
-    Arrow's `strptime` takes one format for a column, and no fraction of a second.
+    Arrow's `strptime` is no use here: it takes one format, and no fractions of a second.
     """
     year, month, day = np.zeros((3, len(cells)), np.int16)
     clock, (unclear, short) = np.zeros(len(cells), "m8[us]"), np.zeros((2, len(cells)), bool)
@@ -50,7 +50,7 @@ def parse(cells: pa.Array) -> NDArray[Any] | None:
         zone = (60 * zone_hour + zone_minute) * (-1 if found["sign"] == "-" else 1)
         seconds = 60 * (60 * hour + minute - zone) + second
         clock[rows] = seconds.astype(np.int64) * 10**6 + part * 10 ** (6 - len(found[7] or ""))
-        b = b * ((hour < 24) & (minute < 60) & (second < 60))  # no day or month is 0
+        b = b * ((hour < 24) & (minute < 60) & (second < 60))  # 0 makes the date invalid
         is_year_first = found[1] == "1111"
         fields = (a, b, c) if is_year_first else (c, b, a) if found[2].isalpha() else (c, a, b)
         year[rows], month[rows], day[rows] = fields

@@ -26,7 +26,7 @@ from isel_rs.io.typed_text import with_types
 _TOTALS = {"total", "totals", "grand total", "sum"}
 _FLOAT, _INTEGER = pa.float64(), pa.int64()
 _PEEKED_CELLS = 10_000
-# Arrow would find no number in a column that begins like this, or would find a date.
+# A column whose first cells match this is read as text, since it holds more than plain numbers.
 _WORDY = re.compile(r"\d[-/: ]|[.,].*[.,]|[^-+.,\deENAa?\n]")
 
 
@@ -82,7 +82,7 @@ class DelimitedSource(Source):
             column = Column(read.pop(at), self.place, self._options)
             columns[at] = column.read(*wanted[at], self._mark)
         pa.default_memory_pool().release_unused()
-        # Thousands of columns are quicker to use as one block, which takes a copy.
+        # Copying joins the columns into blocks, which pandas needs to be fast on a wide table.
         return pd.DataFrame({wanted[at][0]: columns[at] for at in wanted}, copy=len(wanted) > 100)
 
     def write(self, rows: Rows, stream: BinaryIO) -> None:
@@ -109,7 +109,7 @@ class DelimitedSource(Source):
             widths[start] = len(own) + (start == self._header and self._has_row_names)
         widest, gap, insertions = max(widths.values(), default=0), dialect.delimiter, {}
         for start, cell in cells.items():
-            # R quotes every name, which is how its header is known to be a cell short.
+            # Quote the name if the last one is quoted: R's short header is known by its quotes.
             is_like_others = start == self._header and self._text.line(start).endswith('"')
             if is_like_others or gap[0] in cell or re.search(r'["\s]', cell):
                 cell = '"{}"'.format(cell.replace('"', '""'))

@@ -11,7 +11,7 @@ from isel_rs.io.text import Text
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 DELIMITERS["  "] = "gaps of two or more spaces"
 _SAMPLE_BYTES = 100_000
-# A cell that holds a delimiter, and is not a number with commas, may be several cells.
+# A sign of the wrong delimiter: a cell that holds another one, other than a number's commas.
 _COMPOUND = re.compile(r"\t|[;|]|(?<!\d),|,(?!\d)|,\d+,\d\d?\b(?!,)|\.\d+,\d+\.|^\d+ -?\d+$")
 
 
@@ -34,7 +34,7 @@ class Dialect:
         self.width, self.fit = self._judge([each for at in sampled for each in self._sample(at)])
 
     def _sample(self, line: int) -> Iterator[tuple[list[str], bool]]:
-        """Up to 200 records after any comments, or 10 long ones, and whether a quote is stray."""
+        """From 10 to 200 records after any comments, each with whether it has a stray quote."""
         room, n_lines = _SAMPLE_BYTES, len(self.text.lines)
         while room > 0 and line < n_lines:
             size, (cells, line, is_stray) = len(self.text.line(line)), self.split(line)
@@ -44,14 +44,15 @@ class Dialect:
                 room -= min(max(500, size), 10_000)
 
     def _judge(self, sample: list[tuple[list[str], bool]]) -> tuple[int, float]:
+        """The usual number of cells, and the share of records that have it, less penalties."""
         width, regular = Counter([len(cells) for cells, _ in sample] or [0]).most_common(1)[0]
         faults = 0.0
         for record, is_stray in sample:
             cells = [cell.strip()[:99] for cell in record[:9]]
             compound = sum(bool(_COMPOUND.search(cell)) for cell in cells)
-            # The share of such cells only breaks ties, so that a header can outweigh it.
+            # The small term breaks ties in favour of the dialect that gives more cells.
             faults += compound * (1 + 0.01 / len(cells)) + is_stray
-            # A cell seldom holds two spaces beside a number, or a tab unless all records fit.
+            # Two spaces beside a number suggest lined-up columns, and so do tabs in uneven rows.
             inside = "\n".join(cells)
             faults += 3 * len(re.findall(r"\d  |  -?\d", inside))
             faults += "\t" in inside and regular < len(sample)

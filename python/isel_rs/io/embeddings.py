@@ -6,7 +6,7 @@ import numpy as np
 
 _SAMPLED_ROWS = 1_000
 _LEAST_WIDTH = 8
-# Pixels, word counts and a network's activations are this wide, and tables of units seldom are.
+# Pixels, word counts and activations have this many columns. Tables of measurements seldom do.
 WIDE = 64
 
 

@@ -53,7 +53,7 @@ def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
                 "replaced. Export it to plain Parquet first"
             )
     for path in folder.iterdir():
-        # As for Spark, these are markers, checksums and unfinished work; `_a=1` is a partition.
+        # Spark skips these too: markers, checksums and unfinished work. `_a=1` is a partition.
         if path.name.startswith(".") or (path.name.startswith("_") and "=" not in path.name):
             continue
         if path.is_dir():

@@ -10,7 +10,7 @@ from isel_rs.io.options import ReadOptions
 from isel_rs.io.records import Records
 from isel_rs.io.strings import matches
 
-# A sample has fewer records the wider they are, and only the columns at either side are judged.
+# The sample's size in cells, and how many columns are judged at its left and at its right.
 _SAMPLE_CELLS, _SIDE = 20_000, 20
 _ASK = "`header` the number of the line with the column names, or 0 if there is none"
 
@@ -40,6 +40,7 @@ class Layout:
         self.mark = options.decimal or numbers.usual_mark(bare, records.dialect.delimiter)
 
     def _find(self, line: int | None) -> tuple[int, bool]:
+        """The first record of data, and whether a header precedes it. `line` is the user's."""
         place, dialect = self._records.place, self._records.dialect
         if line:
             if not (at := np.flatnonzero(self._records.starts + 1 == line)).size:
@@ -51,7 +52,7 @@ class Layout:
         start = int(np.argmin(is_remark & (lengths != dialect.width)))
         if line == 0:
             return start, False
-        # A title leaves a usually filled column empty. Skip the first: it may be an unnamed index.
+        # A title leaves columns empty that most rows fill. A header may leave only the first.
         is_full = (filled >= (filled[start:].mean(0) > 0.5))[:, 1:].all(1) & (filled.sum(1) > 1)
         is_full &= (lengths <= dialect.width) | (dialect.delimiter != " ")
         top = start + int(is_full[start:].argmax())

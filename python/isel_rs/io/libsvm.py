@@ -28,7 +28,7 @@ _LABEL = "label"
 
 
 def is_libsvm(text: Text) -> bool:
-    """Whether the first row that has more than a label goes on in pairs."""
+    """Whether the first line with more than a label is a label and then `index:value` pairs."""
     top = text.lines[:1_000]
     top = top.filter(~matches(top, rf"(?:[ \t]*{_NUMBER})?{_END}"))[:1]
     labels = rf"[ \t]*(?:{_NUMBER}(?:,{_NUMBER})*|\w+)(?:[ \t]+qid:\d+)?"
@@ -36,7 +36,7 @@ def is_libsvm(text: Text) -> bool:
 
 
 def _has_times(text: Text) -> bool:
-    """Whether what looks like a pair is a time of day, as 10:05 shows."""
+    """Whether the pairs are times of day. A value such as the 05 of 10:05 gives them away."""
     return bool(matches(text.lines[:1_000], r"(?s)[^#]*\d:0\d.*").any())
 
 
@@ -124,6 +124,8 @@ class LibsvmSource(Source):
         if options.use or options.ignore:
             is_chosen = self._named(options.use) if options.use else np.True_
             features = features[:, np.flatnonzero(is_chosen & ~self._named(options.ignore))]
+        if not features.shape[1]:
+            raise ReadError(f"there is no column to use besides the class, {_LABEL!r}")
         kind: Kind = "nominal" if nominal else "numeric" if _LABEL in numeric else "class"
         return features, self.column(self._matrix.shape[1], kind).rename(_LABEL)
 

@@ -84,8 +84,12 @@ def _reading() -> Iterator[None]:
     except ReadError:
         raise
     except (*_BAD_HEADER, *_BAD_ARCHIVE) as error:
-        cause = str(error).partition("\n")[0]  # the rest is advice on NumPy's own arguments
-        raise ReadError(f"this NumPy file is damaged or cut short: {cause}") from None
+        if "max_header_size" in str(error):
+            raise ReadError(
+                "the header is over NumPy's limit of 10,000 characters. Save a structured array "
+                "with so many fields as Parquet"
+            ) from None
+        raise ReadError(f"this NumPy file is damaged or cut short: {error}") from None
 
 
 def write_array(array: NDArray[Any], stream: IO[bytes]) -> None:

@@ -19,7 +19,7 @@ def _pattern(mark: str) -> str:
 
 _DIGITS = f"(?:{_pattern('.')}|{_pattern(',')})"
 NUMBER = f"[+-]?{_DIGITS}"
-# Other letters straight after digits are likelier a code, like 12A, than a unit.
+# Only these letters are a unit without a space before them. Others suggest a code, like 12A.
 _UNIT = r" ?[%\p{Sc}]| ?°[CF]?| [\pL/]{1,6}[23]?|[kmc]?[gml]|m?s"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?) ?"
 
@@ -46,7 +46,7 @@ def normalized(cells: pa.Array) -> pa.Array:
 def without_unit(cells: pa.Array, any_letters: bool) -> pa.Array:
     """`cells` less their unit, if every number among them has the same one."""
     unit = _UNIT + (r"|[\pL/]{1,6}" if any_letters else "")
-    # A foreign letter before fractions, as in р5.50, is a currency and no code.
+    # Before fractions, any non-ASCII character is a currency, as in р5.50.
     currency = _CURRENCY + (r"|[^\x00-\x7f]" if matches(cells, r".*\d[.,]\d+").any() else "")
     quantity = rf"^(?P<a>[+-]?)(?P<b>{currency})?(?P<c>-?{_DIGITS})(?P<d>{unit})?$"
     cells = cells.cast(pa.string())

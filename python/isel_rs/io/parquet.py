@@ -14,6 +14,7 @@ from isel_rs._tables.vectors import is_vector_type, vector_length
 from isel_rs.io.errors import ReadError
 from isel_rs.io.parquet_file import ParquetFile, check_size
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, distinct_names, retyped
+from isel_rs.io.suffixes import PARQUET
 
 # NumPy's integers and booleans have no missing value, and floats would round the largest.
 _NULLABLE = {
@@ -25,14 +26,14 @@ _NULLABLE = {
 
 class ParquetSource(Source):
     description = "Parquet"
-    suffixes = (".parquet", ".pq")
+    suffixes = PARQUET
 
     def __init__(self, data: bytes) -> None:
         self._file = ParquetFile(pa.py_buffer(data))
         if not (self._file.footer.num_rows and self._file.schema.names):
             raise ReadError("the table is empty")
         self.names = distinct_names(self._file.schema.names)
-        self.unused = self._file.index_columns
+        self.unused = self._file.index.columns
 
     def column(self, position: int, kind: Kind) -> pd.Series:
         return self.columns({position: kind}).iloc[:, 0]
@@ -57,34 +58,47 @@ class ParquetSource(Source):
         self._file.write(self._file.take(rows, new), stream)
 
     def taken_names(self) -> list[str]:
-        return [*self.names, *self._file.index_names]
+        return [*self.names, *self._file.index.range_names]
 
 
 def as_series(values: pa.ChunkedArray, name: str, kind: Kind) -> pd.Series:
     """A column of Arrow's, in the types that the other readers give."""
-    types = pa.types
     plain = without_views(getattr(values.type, "storage_type", values.type))
     if plain != values.type:
         values = values.cast(plain)
     if is_vector_type(values.type):
         return _vector_series(values, name, kind)
-    if types.is_nested(values.type):
+    if pa.types.is_nested(values.type):
         raise ReadError(
             f"column {name!r} holds {values.type}, which cannot be compared. "
             "Leave it out with `ignore`"
         )
-    if types.is_decimal(values.type) or types.is_null(values.type):
+    try:
+        return retyped(_to_pandas(values), kind)
+    except MemoryError:
+        raise
+    # An unknown time zone is a KeyError in some releases of Arrow.
+    except (pa.ArrowException, ValueError, KeyError) as error:
+        raise ReadError(
+            f"column {name!r} cannot be read as {values.type} ({error}). Leave it out with `ignore`"
+        ) from None
+
+
+def _to_pandas(values: pa.ChunkedArray) -> pd.Series:
+    types = pa.types
+    if "string" in str(values.type):
+        values.validate(full=True)  # Arrow reads Parquet's text without checking that it is UTF-8
+    elif types.is_decimal(values.type) or types.is_null(values.type):
         values = values.cast(pa.float64())
     elif types.is_float16(values.type):
         values = values.cast(pa.float32())
     elif types.is_time(values.type):
         values = values.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
-    column: pd.Series = values.to_pandas(
+    return values.to_pandas(
         strings_to_categorical=True,
         date_as_object=False,
         types_mapper=_NULLABLE.get if values.null_count else None,
     )
-    return retyped(column, kind)
 
 
 def _vector_series(values: pa.ChunkedArray, name: str, kind: Kind) -> pd.Series:

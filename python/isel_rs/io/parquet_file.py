@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import itertools
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,11 +19,12 @@ from isel_rs._tables import take_rows
 from isel_rs._tables.containers import without_views
 from isel_rs._tables.expansion import excess
 from isel_rs.io.errors import ReadError
+from isel_rs.io.pandas_index import PandasIndex
 from isel_rs.io.source import NewColumn, Rows
 
 MAGIC = b"PAR1"
 _ARROW_SCHEMA = b"ARROW:schema"
-# Arrow calls the LZ4 of Hadoop unknown, and writes only the standard one.
+# Arrow reports Hadoop's LZ4 as UNKNOWN, and can write only standard LZ4.
 _CODECS = {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}
 # Run lengths pack an ordinary table of zeros and ones more tightly than gzip can.
 _MOST_RATIO = 10_000
@@ -41,23 +41,11 @@ class ParquetFile:
         with _reading():
             self._file = pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
             self.schema: pa.Schema = self._file.schema_arrow
-            self._index = (self.schema.pandas_metadata or {}).get("index_columns", [])
-        self.footer: pq.FileMetaData = self._file.metadata
+            self.footer: pq.FileMetaData = self._file.metadata
+            self._names: list[str] = self.schema.names
+            self._leaves = list(self._file.schema)
         self.groups = range(self.footer.num_row_groups)
-        self._names: list[str] = self.schema.names
-        self._leaves = list(self._file.schema)
-
-    @property
-    def index_columns(self) -> list[str]:
-        """The columns in which pandas stored its index."""
-        return [name for name in self._index if isinstance(name, str)]
-
-    @property
-    def index_names(self) -> list[str]:
-        """The name of a range index, which becomes a column when rows are taken."""
-        return [
-            str(each["name"]) for each in self._index if isinstance(each, dict) and each["name"]
-        ]
+        self.index = PandasIndex(self.schema, self.footer.num_rows)
 
     def column(self, position: int, groups: Sequence[int] | None = None) -> pa.ChunkedArray:
         file = self._in_nanoseconds if self._int96_units.get(position) == "ns" else self._file
@@ -108,12 +96,8 @@ class ParquetFile:
     def take(
         self, rows: Rows, new: NewColumn | None = None, *, named_index_only: bool = False
     ) -> Iterator[pa.Table]:
-        """These ascending rows, as a table for each row group that has any, or one empty table.
-
-        Of a pandas range index, the file holds only the ends, so its labels become a column.
-        """
+        """These ascending rows, as a table for each row group that has any, or one empty table."""
         self.check_copy()
-        index = self._range_index(named_index_only)
         starts = np.cumsum([0, *(self.footer.row_group(group).num_rows for group in self.groups)])
         by_group = np.split(rows, np.searchsorted(rows, starts[1:-1]))
         wanted = [([group], kept) for group, kept in enumerate(by_group) if len(kept)]
@@ -122,7 +106,7 @@ class ParquetFile:
             table = self._read_groups(groups)
             if groups:
                 table = take_rows(table, kept - starts[groups[0]])
-            table = table if index is None else _with_index(table, index, kept)
+            table = self.index.added_to(table, kept, named_only=named_index_only)
             yield table if new is None else new.appended_to(table, n_taken)
             n_taken += len(kept)
 
@@ -133,7 +117,7 @@ class ParquetFile:
         metadata = {**(self.footer.metadata or {}), **(first.schema.metadata or {})}
         if _ARROW_SCHEMA in metadata:
             metadata[_ARROW_SCHEMA] = base64.b64encode(first.schema.serialize())
-        # Arrow cannot write every view, and Parquet stores one as it does any text.
+        # Arrow cannot write every view type. In Parquet, a view is stored as plain text anyway.
         plain = pa.schema(field.with_type(without_views(field.type)) for field in first.schema)
         with pq.ParquetWriter(stream, plain, store_schema=False, **self._settings(plain)) as writer:
             for table in itertools.chain([first], tables):
@@ -165,7 +149,7 @@ class ParquetFile:
         codecs = [_CODECS.get(codec, codec) for codec in stored]
         if len(set(codecs)) == 1:
             return {**settings, "compression": codecs[0]}
-        # Codecs go by a leaf's path, and Arrow may name the levels of a list in its own way.
+        # Codecs are set by leaf path. Arrow may rename a list's levels, so a trial finds the paths.
         trial = pa.BufferOutputStream()
         pq.ParquetWriter(trial, schema, **settings).close()
         paths = [leaf.path for leaf in pq.ParquetFile(trial.getvalue()).schema]
@@ -207,17 +191,6 @@ class ParquetFile:
             for position, leaves in enumerate(self._leaves_of)
             if any(self._leaves[leaf].physical_type == "INT96" for leaf in leaves)
         }
-
-    def _range_index(self, named_only: bool) -> dict[str, Any] | None:
-        """A range index that says more than that the rows count from 0."""
-        if len(self._index) != 1 or isinstance(self._index[0], str):
-            return None
-        index: dict[str, Any] = self._index[0]
-        labels = range(index["start"], index["stop"], index["step"])
-        if len(labels) != self.footer.num_rows:  # the index is stale; pandas ignores it too
-            return None
-        is_plain = index["name"] is None and (named_only or labels == range(len(labels)))
-        return None if is_plain else index
 
 
 def check_size(stored: int, columns: Iterable[tuple[str, Iterable[int]]]) -> None:
@@ -273,15 +246,3 @@ def _exact_unit(microseconds: NDArray[np.int64], nanoseconds: NDArray[np.int64])
     if ((np.abs(microseconds) <= 2**63 // 1000) | is_early).all():
         return "ns"
     return None if is_finer.any() else "us"
-
-
-def _with_index(table: pa.Table, index: dict[str, Any], rows: Rows) -> pa.Table:
-    """Store the index as pandas does any but a range."""
-    name, pandas = index["name"], table.schema.pandas_metadata
-    field = "__index_level_0__" if name is None or str(name) in table.column_names else str(name)
-    pandas["index_columns"] = [field]
-    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
-    pandas["columns"].append({"name": name, "field_name": field, **types})
-    labels = pa.array(index["start"] + index["step"] * rows.astype(np.int64))
-    metadata = {**table.schema.metadata, b"pandas": json.dumps(pandas).encode()}
-    return table.append_column(field, labels).replace_schema_metadata(metadata)

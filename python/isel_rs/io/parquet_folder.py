@@ -82,7 +82,7 @@ class FolderSource(Source):
             own = {key: values[number] for key, values in keys.items() if key not in positions}
             size, n_rows = (root / name).stat().st_size, file.footer.num_rows
             self.parts.append(Part(root, name, own, positions, size, file.groups, n_rows))
-            unused.update(file.index_columns)
+            unused.update(file.index.columns)
             # The types of a file without rows are often only a guess.
             for column, kind in zip(positions, file.schema.types, strict=True) if n_rows else ():
                 self._types.setdefault(column, {}).setdefault(kind, name)
@@ -140,14 +140,14 @@ class FolderSource(Source):
             part.check_copy(self._open(part))
 
     def write(self, rows: Rows, stream: BinaryIO) -> None:
-        """As one file, in the manner of the first."""
+        """Write one file, with the compression and metadata of the folder's first."""
         self._first_file().write([self.to_arrow(rows)], stream)
 
     def write_with(self, new: NewColumn, rows: Rows, stream: BinaryIO) -> None:
         self._first_file().write([new.appended_to(self.to_arrow(rows))], stream)
 
     def taken_names(self) -> list[str]:
-        return [*self.names, *self._first_file().index_names]
+        return [*self.names, *self._first_file().index.range_names]
 
     def _first_file(self) -> ParquetFile:
         return self._open(next(part for part in self.parts if part.n_rows))
@@ -176,7 +176,7 @@ class FolderSource(Source):
         return {name: self._common_type(name) for name in self.names}
 
     def write_folder(self, rows: Rows, folder: Path, new: NewColumn | None = None) -> None:
-        """As a folder with the same files, each with its own schema."""
+        """Write a folder with the same files, each with its own schema."""
         for part, kept, own in self._copies(rows, folder, new):
             part.copy(kept, folder, self._open(part), own)
 
@@ -191,7 +191,7 @@ class FolderSource(Source):
             start += len(kept)
 
     def by_file(self, rows: Rows) -> Iterator[tuple[Part, Rows]]:
-        """Ascending rows, as those of each file."""
+        """Each file with its share of these ascending rows, numbered within the file."""
         starts = self._starts()
         groups = np.split(rows, np.searchsorted(rows, starts[1:-1]))
         for part, group, start in zip(self.parts, groups, starts, strict=False):

@@ -71,7 +71,7 @@ class Records:
             raise ReadError(f"{place} repeats the column names, as in joined files. Delete it")
 
     def read(self, types: dict[int, pa.DataType], **numbers: Any) -> dict[int, pa.ChunkedArray]:
-        """The columns at these positions. If a number's type fails, Arrow finds them all itself."""
+        """The columns at these positions. If a numeric type does not fit, Arrow infers those."""
         names = list(map(str, range(self.width)))
         # A block holds the longest record, and enough rows to outweigh each column's overhead.
         block = max(2**20, 2**11 * self.width, 2 * np.diff(bounds_of(self._texts)).max())

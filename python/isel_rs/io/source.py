@@ -16,7 +16,7 @@ from isel_rs.io.errors import ReadError, note, suggest
 from isel_rs.io.options import ReadOptions
 
 Rows = NDArray[np.intp]
-#: The type that the user gives a column. A "class" is found from its cells, as "auto" is.
+#: How to read a column. "class" is like "auto", but keeps labels apart that differ in spelling.
 Kind = Literal["auto", "class", "nominal", "numeric"]
 
 
@@ -57,7 +57,7 @@ class Source(ABC):
         """Write a file like this one that holds only `rows`, which ascend."""
 
     def write_with(self, new: NewColumn, rows: Rows, stream: BinaryIO) -> None:
-        """The same with one more column, whose name `check_room` has accepted."""
+        """Like `write`, with one more column, whose name `check_room` has accepted."""
         raise NotImplementedError
 
     def check_room(self, name: str) -> None:
@@ -101,7 +101,7 @@ class Source(ABC):
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def places(self, rows: Rows) -> dict[str, NDArray[Any]]:
-        """The same for many rows, as columns."""
+        """Like `place` for many rows, as the columns of a report."""
         return {"row": rows + 1} | ({} if self.lines is None else {"line": self.lines[rows]})
 
     def find(self, name: str) -> str:
@@ -163,7 +163,7 @@ class Source(ABC):
         return next((name for name in self.names[::-1] if name not in left_out), self.names[-1])
 
     def find_all(self, names: Iterable[str]) -> set[str]:
-        """Each entry is a name, or several with commas between."""
+        """The columns that these entries mean. Each is a name, or several with commas between."""
         known = set(self.names if names else ())
         return {
             part if part in known else self.find(part)
@@ -205,7 +205,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def retyped(column: pd.Series, kind: Kind) -> pd.Series:
-    """A column whose type the file declares, as the user would have it instead."""
+    """A column of a type that the file declares, converted if the user named another."""
     if kind == "nominal":
         return column.astype("category")
     if kind == "numeric":

@@ -1,4 +1,4 @@
-"""Arrow's large strings as NumPy sees them, with nothing copied."""
+"""Helpers for Arrow's large strings, which share their buffers with NumPy and `bytes`."""
 
 import numpy as np
 import pyarrow as pa

@@ -87,7 +87,7 @@ class Text:
 
 
 def _find(units: NDArray[Any], unit: bytes) -> Rows:
-    """A block at a time, so that no mask is as large as the file."""
+    """Where `unit` occurs. It is sought in blocks, so that no mask is as large as the file."""
     value, starts = np.frombuffer(unit, units.dtype)[0], range(0, len(units) + 1, 2**20)
     return np.concatenate([at + np.flatnonzero(units[at : at + 2**20] == value) for at in starts])
 

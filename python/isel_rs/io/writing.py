@@ -91,7 +91,10 @@ def _write_as(table: pa.Table, suffix: str, stream: BinaryIO) -> None:
     if suffix in suffixes.PARQUET:
         import pyarrow.parquet as pq
 
-        pq.write_table(table, stream)
+        try:
+            pq.write_table(table, stream)
+        except pa.ArrowInvalid as error:
+            raise ReadError(f"Parquet cannot hold these rows: {error}") from None
     else:
         _write_delimited(table, suffix, stream, is_spelled=False)
 
