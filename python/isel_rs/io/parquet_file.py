@@ -45,6 +45,9 @@ class ParquetFile:
             self._names: list[str] = self.schema.names
             self._leaves = list(self._file.schema)
         self.groups = range(self.footer.num_row_groups)
+        self._lengths = [self.footer.row_group(group).num_rows for group in self.groups]
+        if sum(self._lengths) != self.footer.num_rows or min(self._lengths, default=0) < 0:
+            raise _damaged("its footer gives two different numbers of rows")
         self.index = PandasIndex(self.schema, self.footer.num_rows)
 
     def column(self, position: int, groups: Sequence[int] | None = None) -> pa.ChunkedArray:
@@ -53,21 +56,30 @@ class ParquetFile:
 
     def sizes(self, position: int, groups: Sequence[int]) -> Iterator[int]:
         """The bytes that a column takes once read, in parts, so that a sum can stop early."""
+        kind = self.schema.field(position).type
+        # A missing list of a fixed size is stored as one value, but read as a full list.
+        least = _fixed_length(kind)
         with _reading():
-            for group in groups:
-                footer = self.footer.row_group(group)
-                kind = self.schema.field(position).type
-                # A missing list of a fixed size is stored as one value, but read as a full list.
-                least = footer.num_rows * _fixed_length(kind)
-                for leaf in self._leaves_of[position]:
-                    chunk = footer.column(leaf)
-                    width = 4 if chunk.physical_type == "FLOAT" else 8
-                    yield max(chunk.num_values, least) * max(width, self._leaves[leaf].length)
-                    if chunk.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
-                        yield from self._text_sizes(group, leaf, chunk)
+            for group, leaf in itertools.product(groups, self._leaves_of[position]):
+                column, n_values = self._leaves[leaf], least * self._lengths[group]
+                if column.max_repetition_level:
+                    n_values = max(n_values, self._chunks(group, [leaf])[0].num_values)
+                yield n_values * max(4 if column.physical_type == "FLOAT" else 8, column.length)
+                if column.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
+                    yield from self._text_sizes(group, leaf)
 
-    def _text_sizes(self, group: int, leaf: int, chunk: pq.ColumnChunkMetaData) -> Iterator[int]:
+    def _chunks(self, group: int, leaves: Sequence[int]) -> list[pq.ColumnChunkMetaData]:
+        """The footer's entries for these leaves.
+
+        Arrow aborts the process if asked for a damaged entry. Reading a row first raises instead.
+        """
+        with _reading():
+            next(self._file.reader.iter_batches(1, [group], leaves, use_threads=False), None)
+        return [self.footer.row_group(group).column(leaf) for leaf in leaves]
+
+    def _text_sizes(self, group: int, leaf: int) -> Iterator[int]:
         """A text that repeats is stored once, so the footer gives no total and it is measured."""
+        [chunk] = self._chunks(group, [leaf])
         stored = max(1, chunk.total_uncompressed_size)
         yield stored
         if chunk.has_dictionary_page or "DELTA_BYTE_ARRAY" in chunk.encodings:
@@ -98,7 +110,7 @@ class ParquetFile:
     ) -> Iterator[pa.Table]:
         """These ascending rows, as a table for each row group that has any, or one empty table."""
         self.check_copy()
-        starts = np.cumsum([0, *(self.footer.row_group(group).num_rows for group in self.groups)])
+        starts = np.cumsum([0, *self._lengths])
         by_group = np.split(rows, np.searchsorted(rows, starts[1:-1]))
         wanted = [([group], kept) for group, kept in enumerate(by_group) if len(kept)]
         n_taken = 0
@@ -144,8 +156,7 @@ class ParquetFile:
         }
         if not self.groups or not self._leaves:
             return settings
-        group = self.footer.row_group(0)
-        stored = (group.column(leaf).compression for leaf in range(group.num_columns))
+        stored = (chunk.compression for chunk in self._chunks(0, range(len(self._leaves))))
         codecs = [_CODECS.get(codec, codec) for codec in stored]
         if len(set(codecs)) == 1:
             return {**settings, "compression": codecs[0]}
@@ -159,11 +170,18 @@ class ParquetFile:
         # Select by leaf index: names may repeat, and Arrow reads a dot in a name as a path.
         with _reading():
             leaves = self._leaves_of[position]
-            return file.reader.read_row_groups(list(groups), column_indices=leaves).column(0)
+            values = file.reader.read_row_groups(list(groups), column_indices=leaves).column(0)
+        self._check_length(len(values), groups)
+        return values
+
+    def _check_length(self, n_rows: int, groups: Sequence[int]) -> None:
+        if n_rows != (expected := sum(self._lengths[group] for group in groups)):
+            raise _damaged(f"a column has {n_rows:,} rows where the footer gives {expected:,}")
 
     def _read_groups(self, groups: list[int]) -> pa.Table:
         with _reading():
             table = self._file.read_row_groups(groups)
+        self._check_length(len(table), groups)
         for position, unit in self._int96_units.items():
             if unit == "ns":
                 values = self.column(position, groups)
@@ -207,10 +225,14 @@ def check_size(stored: int, columns: Iterable[tuple[str, Iterable[int]]]) -> Non
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (MemoryError, PermissionError, FileNotFoundError):
+    except (ReadError, MemoryError, PermissionError, FileNotFoundError):
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise ReadError(f"this Parquet file is damaged or cut short: {error}") from None
+        raise _damaged(error) from None
+
+
+def _damaged(cause: object) -> ReadError:
+    return ReadError(f"this Parquet file is damaged or cut short: {cause}")
 
 
 def _count_leaves(kind: pa.DataType) -> int:
