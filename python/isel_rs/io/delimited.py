@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from isel_rs._tables.expansion import COLUMN_BYTES, excess
 from isel_rs.io import numbers
 from isel_rs.io.columns import Column
 from isel_rs.io.dialect import DELIMITERS, find_dialect
@@ -25,7 +26,7 @@ from isel_rs.io.typed_text import with_types
 _TOTALS = {"total", "totals", "grand total", "sum"}
 _FLOAT, _INTEGER = pa.float64(), pa.int64()
 _PEEKED_CELLS = 10_000
-# Arrow would find no number in a column that begins like this, or would find a date.
+# A column whose first cells match this is read as text, since it holds more than plain numbers.
 _WORDY = re.compile(r"\d[-/: ]|[.,].*[.,]|[^-+.,\deENAa?\n]")
 
 
@@ -33,8 +34,11 @@ class DelimitedSource(Source):
     def __init__(self, text: Text, options: ReadOptions) -> None:
         if options.decimal not in (None, *numbers.OTHER_MARK):
             raise ReadError(f"`decimal` is '.' or ',', not {options.decimal!r}")
-        self._records = records = Records(find_dialect(text, options.delimiter))
-        layout, delimiter = Layout(records, options), records.dialect.delimiter
+        dialect = find_dialect(text, options.delimiter)
+        if limit := excess(len(text.utf8), COLUMN_BYTES * dialect.width):
+            raise ReadError(f"there are {dialect.width:,} columns, which would take {limit}")
+        self._records = records = Records(dialect)
+        layout, delimiter = Layout(records, options), dialect.delimiter
         self._text, self._options, self._mark = text, options, layout.mark
         model = layout.first - layout.has_names
         given = [""] * layout.has_row_names + records.cells(model)
@@ -49,6 +53,7 @@ class DelimitedSource(Source):
         self.lines = records.starts + 1 if records.spans_lines else records.stops
         given = given if layout.has_names else [""] * len(given)
         top = layout.sample[layout.first :][: max(6, _PEEKED_CELLS // len(given))]
+        top = [row[: len(given)] for row in top]  # one very long row would pad all the others
         self._peeks = list(zip_longest(*top, [""] * len(given), fillvalue=""))
         blank = [at for at, name in enumerate(given) if not name and not any(self._peeks[at])]
         empty = {at for at, column in self._as_text(blank).items() if not column.counts.any()}
@@ -77,7 +82,7 @@ class DelimitedSource(Source):
             column = Column(read.pop(at), self.place, self._options)
             columns[at] = column.read(*wanted[at], self._mark)
         pa.default_memory_pool().release_unused()
-        # Thousands of columns are quicker to use as one block, which takes a copy.
+        # Copying joins the columns into blocks, which pandas needs to be fast on a wide table.
         return pd.DataFrame({wanted[at][0]: columns[at] for at in wanted}, copy=len(wanted) > 100)
 
     def write(self, rows: Rows, stream: BinaryIO) -> None:
@@ -104,7 +109,7 @@ class DelimitedSource(Source):
             widths[start] = len(own) + (start == self._header and self._has_row_names)
         widest, gap, insertions = max(widths.values(), default=0), dialect.delimiter, {}
         for start, cell in cells.items():
-            # R quotes every name, which is how its header is known to be a cell short.
+            # Quote the name if the last one is quoted: R's short header is known by its quotes.
             is_like_others = start == self._header and self._text.line(start).endswith('"')
             if is_like_others or gap[0] in cell or re.search(r'["\s]', cell):
                 cell = '"{}"'.format(cell.replace('"', '""'))

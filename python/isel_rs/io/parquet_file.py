@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import itertools
-import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,13 +17,18 @@ from numpy.typing import NDArray
 
 from isel_rs._tables import take_rows
 from isel_rs._tables.containers import without_views
+from isel_rs._tables.expansion import excess
 from isel_rs.io.errors import ReadError
+from isel_rs.io.pandas_index import PandasIndex
 from isel_rs.io.source import NewColumn, Rows
 
 MAGIC = b"PAR1"
 _ARROW_SCHEMA = b"ARROW:schema"
-# Arrow calls the LZ4 of Hadoop unknown, and writes only the standard one.
+# Arrow reports Hadoop's LZ4 as UNKNOWN, and can write only standard LZ4.
 _CODECS = {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}
+# Run lengths pack an ordinary table of zeros and ones more tightly than gzip can.
+_MOST_RATIO = 10_000
+_BATCH_BYTES, _LEAST_BATCH_ROWS = 2**26, 16
 
 
 class ParquetFile:
@@ -31,32 +36,67 @@ class ParquetFile:
 
     def __init__(self, source: Any) -> None:
         self._source = source
+        self.size: int = source.size if isinstance(source, pa.Buffer) else os.path.getsize(source)
+        self._is_checked = False
         with _reading():
             self._file = pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
             self.schema: pa.Schema = self._file.schema_arrow
-            self._index = (self.schema.pandas_metadata or {}).get("index_columns", [])
-        self.footer: pq.FileMetaData = self._file.metadata
+            self.footer: pq.FileMetaData = self._file.metadata
+            self._names: list[str] = self.schema.names
+            self._leaves = list(self._file.schema)
         self.groups = range(self.footer.num_row_groups)
-        self._names: list[str] = self.schema.names
-        self._leaves = list(self._file.schema)
-
-    @property
-    def index_columns(self) -> list[str]:
-        """The columns in which pandas stored its index."""
-        return [name for name in self._index if isinstance(name, str)]
-
-    @property
-    def index_names(self) -> list[str]:
-        """The name of a range index, which becomes a column when rows are taken."""
-        return [
-            str(each["name"]) for each in self._index if isinstance(each, dict) and each["name"]
-        ]
+        self._lengths = [self.footer.row_group(group).num_rows for group in self.groups]
+        if sum(self._lengths) != self.footer.num_rows or min(self._lengths, default=0) < 0:
+            raise _damaged("its footer gives two different numbers of rows")
+        self.index = PandasIndex(self.schema, self.footer.num_rows)
 
     def column(self, position: int, groups: Sequence[int] | None = None) -> pa.ChunkedArray:
         file = self._in_nanoseconds if self._int96_units.get(position) == "ns" else self._file
         return self._read(file, position, self.groups if groups is None else groups)
 
+    def sizes(self, position: int, groups: Sequence[int]) -> Iterator[int]:
+        """The bytes that a column takes once read, in parts, so that a sum can stop early."""
+        kind = self.schema.field(position).type
+        # A missing list of a fixed size is stored as one value, but read as a full list.
+        least = _fixed_length(kind)
+        with _reading():
+            for group, leaf in itertools.product(groups, self._leaves_of[position]):
+                column, n_values = self._leaves[leaf], least * self._lengths[group]
+                if column.max_repetition_level:
+                    n_values = max(n_values, self._chunks(group, [leaf])[0].num_values)
+                yield n_values * max(4 if column.physical_type == "FLOAT" else 8, column.length)
+                if column.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
+                    yield from self._text_sizes(group, leaf)
+
+    def _chunks(self, group: int, leaves: Sequence[int]) -> list[pq.ColumnChunkMetaData]:
+        """The footer's entries for these leaves.
+
+        Arrow aborts the process if asked for a damaged entry. Reading a row first raises instead.
+        """
+        with _reading():
+            next(self._file.reader.iter_batches(1, [group], leaves, use_threads=False), None)
+        return [self.footer.row_group(group).column(leaf) for leaf in leaves]
+
+    def _text_sizes(self, group: int, leaf: int) -> Iterator[int]:
+        """A text that repeats is stored once, so the footer gives no total and it is measured."""
+        [chunk] = self._chunks(group, [leaf])
+        stored = max(1, chunk.total_uncompressed_size)
+        yield stored
+        if chunk.has_dictionary_page or "DELTA_BYTE_ARRAY" in chunk.encodings:
+            # No text is longer than its chunk, which bounds the size of a batch.
+            n_rows = max(_LEAST_BATCH_ROWS, _BATCH_BYTES // stored)
+            batches = self._file.reader.iter_batches(n_rows, [group], [leaf], use_threads=False)
+            for batch in batches:
+                size = batch.get_total_buffer_size()
+                yield max(0, size - stored)  # the chunk's own size is counted already
+                stored = max(0, stored - size)
+
     def check_copy(self) -> None:
+        """Rows are copied a row group at a time, with every column."""
+        for group in () if self._is_checked else self.groups:
+            columns = enumerate(self._names)
+            check_size(self.size, ((name, self.sizes(at, [group])) for at, name in columns))
+        self._is_checked = True
         for position, unit in self._int96_units.items():
             if unit is None:
                 raise ReadError(
@@ -68,13 +108,9 @@ class ParquetFile:
     def take(
         self, rows: Rows, new: NewColumn | None = None, *, named_index_only: bool = False
     ) -> Iterator[pa.Table]:
-        """These ascending rows, as a table for each row group that has any, or one empty table.
-
-        Of a pandas range index, the file holds only the ends, so its labels become a column.
-        """
+        """These ascending rows, as a table for each row group that has any, or one empty table."""
         self.check_copy()
-        index = self._range_index(named_index_only)
-        starts = np.cumsum([0, *(self.footer.row_group(group).num_rows for group in self.groups)])
+        starts = np.cumsum([0, *self._lengths])
         by_group = np.split(rows, np.searchsorted(rows, starts[1:-1]))
         wanted = [([group], kept) for group, kept in enumerate(by_group) if len(kept)]
         n_taken = 0
@@ -82,7 +118,7 @@ class ParquetFile:
             table = self._read_groups(groups)
             if groups:
                 table = take_rows(table, kept - starts[groups[0]])
-            table = table if index is None else _with_index(table, index, kept)
+            table = self.index.added_to(table, kept, named_only=named_index_only)
             yield table if new is None else new.appended_to(table, n_taken)
             n_taken += len(kept)
 
@@ -93,7 +129,7 @@ class ParquetFile:
         metadata = {**(self.footer.metadata or {}), **(first.schema.metadata or {})}
         if _ARROW_SCHEMA in metadata:
             metadata[_ARROW_SCHEMA] = base64.b64encode(first.schema.serialize())
-        # Arrow cannot write every view, and Parquet stores one as it does any text.
+        # Arrow cannot write every view type. In Parquet, a view is stored as plain text anyway.
         plain = pa.schema(field.with_type(without_views(field.type)) for field in first.schema)
         with pq.ParquetWriter(stream, plain, store_schema=False, **self._settings(plain)) as writer:
             for table in itertools.chain([first], tables):
@@ -120,12 +156,11 @@ class ParquetFile:
         }
         if not self.groups or not self._leaves:
             return settings
-        group = self.footer.row_group(0)
-        stored = (group.column(leaf).compression for leaf in range(group.num_columns))
+        stored = (chunk.compression for chunk in self._chunks(0, range(len(self._leaves))))
         codecs = [_CODECS.get(codec, codec) for codec in stored]
         if len(set(codecs)) == 1:
             return {**settings, "compression": codecs[0]}
-        # Codecs go by a leaf's path, and Arrow may name the levels of a list in its own way.
+        # Codecs are set by leaf path. Arrow may rename a list's levels, so a trial finds the paths.
         trial = pa.BufferOutputStream()
         pq.ParquetWriter(trial, schema, **settings).close()
         paths = [leaf.path for leaf in pq.ParquetFile(trial.getvalue()).schema]
@@ -135,11 +170,18 @@ class ParquetFile:
         # Select by leaf index: names may repeat, and Arrow reads a dot in a name as a path.
         with _reading():
             leaves = self._leaves_of[position]
-            return file.reader.read_row_groups(list(groups), column_indices=leaves).column(0)
+            values = file.reader.read_row_groups(list(groups), column_indices=leaves).column(0)
+        self._check_length(len(values), groups)
+        return values
+
+    def _check_length(self, n_rows: int, groups: Sequence[int]) -> None:
+        if n_rows != (expected := sum(self._lengths[group] for group in groups)):
+            raise _damaged(f"a column has {n_rows:,} rows where the footer gives {expected:,}")
 
     def _read_groups(self, groups: list[int]) -> pa.Table:
         with _reading():
             table = self._file.read_row_groups(groups)
+        self._check_length(len(table), groups)
         for position, unit in self._int96_units.items():
             if unit == "ns":
                 values = self.column(position, groups)
@@ -168,31 +210,41 @@ class ParquetFile:
             if any(self._leaves[leaf].physical_type == "INT96" for leaf in leaves)
         }
 
-    def _range_index(self, named_only: bool) -> dict[str, Any] | None:
-        """A range index that says more than that the rows count from 0."""
-        if len(self._index) != 1 or isinstance(self._index[0], str):
-            return None
-        index: dict[str, Any] = self._index[0]
-        labels = range(index["start"], index["stop"], index["step"])
-        if len(labels) != self.footer.num_rows:  # the index is stale; pandas ignores it too
-            return None
-        is_plain = index["name"] is None and (named_only or labels == range(len(labels)))
-        return None if is_plain else index
+
+def check_size(stored: int, columns: Iterable[tuple[str, Iterable[int]]]) -> None:
+    """Refuse columns, each given by its name and `ParquetFile.sizes`, that unpack too far."""
+    total = 0
+    for name, sizes in columns:
+        for size in sizes:
+            total += size
+            if limit := excess(stored, total, _MOST_RATIO):
+                raise ReadError(f"up to column {name!r}, the table unpacks to at least {limit}")
 
 
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (MemoryError, PermissionError, FileNotFoundError):
+    except (ReadError, MemoryError, PermissionError, FileNotFoundError):
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise ReadError(f"this Parquet file is damaged or cut short: {error}") from None
+        raise _damaged(error) from None
+
+
+def _damaged(cause: object) -> ReadError:
+    return ReadError(f"this Parquet file is damaged or cut short: {cause}")
 
 
 def _count_leaves(kind: pa.DataType) -> int:
     kind = getattr(kind, "storage_type", kind)
     return sum(_count_leaves(kind.field(child).type) for child in range(kind.num_fields)) or 1
+
+
+def _fixed_length(kind: pa.DataType) -> int:
+    """The most values that one row has in any lists of a fixed size, however deep."""
+    kind = getattr(kind, "storage_type", kind)
+    inner = (_fixed_length(kind.field(child).type) for child in range(kind.num_fields))
+    return getattr(kind, "list_size", 1) * max(inner, default=1)
 
 
 def _ticks(values: pa.ChunkedArray | pa.Array) -> NDArray[np.int64]:
@@ -216,15 +268,3 @@ def _exact_unit(microseconds: NDArray[np.int64], nanoseconds: NDArray[np.int64])
     if ((np.abs(microseconds) <= 2**63 // 1000) | is_early).all():
         return "ns"
     return None if is_finer.any() else "us"
-
-
-def _with_index(table: pa.Table, index: dict[str, Any], rows: Rows) -> pa.Table:
-    """Store the index as pandas does any but a range."""
-    name, pandas = index["name"], table.schema.pandas_metadata
-    field = "__index_level_0__" if name is None or str(name) in table.column_names else str(name)
-    pandas["index_columns"] = [field]
-    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
-    pandas["columns"].append({"name": name, "field_name": field, **types})
-    labels = pa.array(index["start"] + index["step"] * rows.astype(np.int64))
-    metadata = {**table.schema.metadata, b"pandas": json.dumps(pandas).encode()}
-    return table.append_column(field, labels).replace_schema_metadata(metadata)

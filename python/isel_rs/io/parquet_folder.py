@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
@@ -17,10 +16,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from isel_rs._tables.containers import without_views
-from isel_rs.io.errors import ReadError
+from isel_rs.io.errors import ReadError, located
 from isel_rs.io.folder_listing import parquet_files, partition_keys
 from isel_rs.io.parquet import ParquetSource, as_series
-from isel_rs.io.parquet_file import ParquetFile
+from isel_rs.io.parquet_file import ParquetFile, check_size
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, distinct_names
 
 
@@ -43,7 +42,7 @@ class Part:
         return ParquetFile(pa.py_buffer(path.read_bytes()) if in_memory else path)
 
     def check_copy(self, file: ParquetFile | None = None) -> None:
-        with _naming(self.name):
+        with located(self.name):
             (file or self.open()).check_copy()
 
     def copy(
@@ -54,7 +53,7 @@ class Part:
         new: NewColumn | None = None,
     ) -> None:
         """Write these rows of the file under its own name in `folder`, which has its subfolders."""
-        with _naming(self.name), open(folder / self.name, "wb") as stream:
+        with located(self.name), open(folder / self.name, "wb") as stream:
             file = file or self.open()
             file.write(file.take(rows, new, named_index_only=True), stream)
             stream.flush()
@@ -77,13 +76,13 @@ class FolderSource(Source):
         self._is_piece = False
         unused = set()
         for number, name in enumerate(files):
-            with _naming(name):
+            with located(name):
                 file = ParquetFile(root / name)
             positions = {each: at for at, each in enumerate(distinct_names(file.schema.names))}
             own = {key: values[number] for key, values in keys.items() if key not in positions}
             size, n_rows = (root / name).stat().st_size, file.footer.num_rows
             self.parts.append(Part(root, name, own, positions, size, file.groups, n_rows))
-            unused.update(file.index_columns)
+            unused.update(file.index.columns)
             # The types of a file without rows are often only a guess.
             for column, kind in zip(positions, file.schema.types, strict=True) if n_rows else ():
                 self._types.setdefault(column, {}).setdefault(kind, name)
@@ -98,10 +97,26 @@ class FolderSource(Source):
         self.names, self.unused = list(self._types), sorted(unused)
 
     def column(self, position: int, kind: Kind) -> pd.Series:
-        name = self.names[position]
+        return self.columns({position: kind}).iloc[:, 0]
+
+    def columns(self, kinds: Mapping[int, Kind]) -> pd.DataFrame:
+        named = {self.names[position]: kind for position, kind in kinds.items()}
+        stored = sum(part.size for part in self.parts)
+        check_size(stored, ((name, self._sizes(name)) for name in named))
+        return pd.DataFrame({name: self._column(name, kind) for name, kind in named.items()})
+
+    def _sizes(self, name: str) -> Iterator[int]:
+        for part in self.parts:
+            if name not in part.positions:
+                yield 8 * part.n_rows
+            elif part.n_rows:
+                with located(part.name):
+                    yield from self._open(part).sizes(part.positions[name], part.groups)
+
+    def _column(self, name: str, kind: Kind) -> pd.Series:
         common, chunks = self._common_type(name), []
         for part in (part for part in self.parts if part.n_rows):
-            with _naming(part.name):
+            with located(part.name):
                 stored = None
                 if name in part.positions:
                     stored = self._open(part).column(part.positions[name], part.groups)
@@ -125,14 +140,14 @@ class FolderSource(Source):
             part.check_copy(self._open(part))
 
     def write(self, rows: Rows, stream: BinaryIO) -> None:
-        """As one file, in the manner of the first."""
+        """Write one file, with the compression and metadata of the folder's first."""
         self._first_file().write([self.to_arrow(rows)], stream)
 
     def write_with(self, new: NewColumn, rows: Rows, stream: BinaryIO) -> None:
         self._first_file().write([new.appended_to(self.to_arrow(rows))], stream)
 
     def taken_names(self) -> list[str]:
-        return [*self.names, *self._first_file().index_names]
+        return [*self.names, *self._first_file().index.range_names]
 
     def _first_file(self) -> ParquetFile:
         return self._open(next(part for part in self.parts if part.n_rows))
@@ -143,7 +158,7 @@ class FolderSource(Source):
         for part, kept in self.by_file(rows):
             if not part.n_rows:
                 continue
-            with _naming(part.name):
+            with located(part.name):
                 table = pa.concat_tables(self._open(part).take(kept, named_index_only=True))
                 # After the file's own columns comes its range index, if it has one.
                 names = [*part.positions, *table.column_names[len(part.positions) :]]
@@ -161,7 +176,7 @@ class FolderSource(Source):
         return {name: self._common_type(name) for name in self.names}
 
     def write_folder(self, rows: Rows, folder: Path, new: NewColumn | None = None) -> None:
-        """As a folder with the same files, each with its own schema."""
+        """Write a folder with the same files, each with its own schema."""
         for part, kept, own in self._copies(rows, folder, new):
             part.copy(kept, folder, self._open(part), own)
 
@@ -176,7 +191,7 @@ class FolderSource(Source):
             start += len(kept)
 
     def by_file(self, rows: Rows) -> Iterator[tuple[Part, Rows]]:
-        """Ascending rows, as those of each file."""
+        """Each file with its share of these ascending rows, numbered within the file."""
         starts = self._starts()
         groups = np.split(rows, np.searchsorted(rows, starts[1:-1]))
         for part, group, start in zip(self.parts, groups, starts, strict=False):
@@ -248,11 +263,3 @@ def _conformed(
         raise ReadError(
             f"column {name!r} does not fit the type that other files give it, {kind}: {error}"
         ) from None
-
-
-@contextmanager
-def _naming(file: PurePath) -> Iterator[None]:
-    try:
-        yield
-    except ReadError as error:
-        raise ReadError(f"{file}: {error}") from None
