@@ -147,6 +147,7 @@ def check(folder: Path, data: bytes) -> None:
 def main() -> None:
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", ReadWarning)
+    warnings.filterwarnings("ignore", ".* created on Python 2")  # NumPy's, for a valid header
     seeds = [(way, text) for text in TEXTS for way in (AS_TEXT, AS_UTF16, COMPRESSED)]
     seeds += [(AS_IT_IS, content) for content in BINARIES]
     seeds += [(ARCHIVED, each) for each in BINARIES if each.startswith(b"\x93NUMPY")]

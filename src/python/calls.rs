@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
+use crate::limits::ensure_room;
 use crate::{Context, Error, Progress, Result, Simd};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -47,6 +48,12 @@ impl PyContext {
 #[pyfunction]
 pub(super) fn available_cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Whether so many bytes could be allocated now.
+#[pyfunction]
+pub(super) fn has_room(n_bytes: usize) -> bool {
+    ensure_room("the input", n_bytes).is_ok()
 }
 
 /// Runs `work` in the context's pool. An exception from a signal handler or from `report` cancels

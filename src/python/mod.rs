@@ -41,6 +41,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<selection::PySelection>()?;
     module.add_function(wrap_pyfunction!(load_numpy, module)?)?;
     module.add_function(wrap_pyfunction!(calls::available_cores, module)?)?;
+    module.add_function(wrap_pyfunction!(calls::has_room, module)?)?;
     module.add_function(wrap_pyfunction!(queries::kneighbors, module)?)?;
     module.add_function(wrap_pyfunction!(queries::nearest_enemy, module)?)?;
     module.add_function(wrap_pyfunction!(queries::pairwise_distances, module)?)?;

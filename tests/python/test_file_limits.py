@@ -111,8 +111,8 @@ REFUSED = {
 }
 #: Under a cap of 1.5 GB, these are within the ratio but not within the memory.
 TOO_LARGE = {
-    "gzip rows": (lambda: gzip.compress(b"1,2,a\n" * 2**20) * 900, "gzip file .* half the memory"),
-    "columns": (lambda: gzip.compress(b"1," * 10**6 + b"a\n"), "1,000,001 columns.* half the"),
+    "gzip rows": (lambda: gzip.compress(b"1,2,a\n" * 2**20) * 900, "gzip file .* free memory"),
+    "columns": (lambda: gzip.compress(b"1," * 10**6 + b"a\n"), "1,000,001 columns.* free memory"),
 }
 UNDER_A_CAP = """
 import resource, sys
@@ -196,11 +196,11 @@ def test_shared_prefixes_count_at_their_full_length(load, no_allowance):
 
 def test_a_folder_is_limited_as_a_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(expansion, "_ALWAYS_ALLOWED", 0)
-    monkeypatch.setattr(expansion, "_memory", lambda: 50_000)
+    monkeypatch.setattr(expansion, "has_room", lambda n_bytes: n_bytes <= 50_000)
     (tmp_path / "0.parquet").write_bytes(parquet(np.arange(1_000)))
     assert len(isel.load(tmp_path)[1]) == 1_000
     (tmp_path / "1.parquet").write_bytes(parquet(np.arange(1_000)))
-    with pytest.raises(ReadError, match=r"up to column 'y', .* half the memory"):
+    with pytest.raises(ReadError, match=r"up to column 'y', .* half the free memory"):
         isel.load(tmp_path)
 
 

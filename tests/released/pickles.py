@@ -1,4 +1,4 @@
-"""Under an earlier release, `write FILE` pickles every method. Under this one, `read FILE` checks it."""
+"""`write FILE` pickles every method under an old release; `read FILE` checks it under this one."""
 
 import pickle
 import sys

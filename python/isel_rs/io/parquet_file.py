@@ -64,7 +64,8 @@ class ParquetFile:
                 column, n_values = self._leaves[leaf], least * self._lengths[group]
                 if column.max_repetition_level:
                     n_values = max(n_values, self._chunks(group, [leaf])[0].num_values)
-                yield n_values * max(4 if column.physical_type == "FLOAT" else 8, column.length)
+                is_narrow = column.physical_type in ("FLOAT", "FIXED_LEN_BYTE_ARRAY")  # or float16
+                yield n_values * max(4 if is_narrow else 8, column.length)
                 if column.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
                     yield from self._text_sizes(group, leaf)
 
@@ -213,10 +214,13 @@ class ParquetFile:
 
 def check_size(stored: int, columns: Iterable[tuple[str, Iterable[int]]]) -> None:
     """Refuse columns, each given by its name and `ParquetFile.sizes`, that unpack too far."""
-    total = 0
+    total = checked = 0
     for name, sizes in columns:
         for size in sizes:
             total += size
+            if total <= 1.01 * checked:  # a file may have millions of parts, and a check is slow
+                continue
+            checked = total
             if limit := excess(stored, total, _MOST_RATIO):
                 raise ReadError(f"up to column {name!r}, the table unpacks to at least {limit}")
 

@@ -51,7 +51,7 @@ pub(super) fn find<D: DistinctRows>(
     Ok((exact.restrict(&kept, copies.labels(labels))?, copies))
 }
 
-/// The first of a row and its near copies, from its neighbours.
+/// The earliest row among `row` and those of its neighbours that are near copies of it.
 pub(crate) fn leader(row: Row, near: impl DoubleEndedIterator<Item = Neighbor> + Clone) -> Row {
     let reach = near
         .clone()
