@@ -35,6 +35,7 @@ __all__ = [
     "available_cores",
     "choose_scale",
     "find_duplicates",
+    "has_room",
     "infer_labels",
     "kneighbors",
     "load_numpy",
