@@ -194,6 +194,17 @@ def test_shared_prefixes_count_at_their_full_length(load, no_allowance):
         load(parquet(["a" * 100_000] * 300, **settings))
 
 
+@pytest.mark.parametrize("start", [["a"], [None], [None] * 5_000])
+def test_a_long_text_counts_wherever_it_first_occurs(load, no_allowance, start):
+    texts = [*start, *["b"] * 1_000, *["a" * 100_000] * 300]
+    with pytest.raises(ReadError, match="up to column 'x', the table unpacks"):
+        load(parquet(texts))
+
+
+def test_one_long_text_does_not_count_for_every_row(load, no_allowance):
+    assert len(load(parquet(["a" * 100_000, *["b"] * 50_000]))[1]) == 50_001
+
+
 def test_a_folder_is_limited_as_a_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(expansion, "_ALWAYS_ALLOWED", 0)
     monkeypatch.setattr(expansion, "has_room", lambda n_bytes: n_bytes <= 50_000)

@@ -12,7 +12,8 @@ from isel_rs._tables.cells import CellError
 from isel_rs._tables.containers import without_views
 from isel_rs._tables.vectors import is_vector_type, vector_length
 from isel_rs.io.errors import ReadError
-from isel_rs.io.parquet_file import ParquetFile, check_size
+from isel_rs.io.parquet_chunks import check_size
+from isel_rs.io.parquet_file import ParquetFile
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, distinct_names, retyped
 from isel_rs.io.suffixes import PARQUET
 

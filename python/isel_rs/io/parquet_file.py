@@ -17,18 +17,15 @@ from numpy.typing import NDArray
 
 from isel_rs._tables import take_rows
 from isel_rs._tables.containers import without_views
-from isel_rs._tables.expansion import excess
 from isel_rs.io.errors import ReadError
 from isel_rs.io.pandas_index import PandasIndex
+from isel_rs.io.parquet_chunks import ColumnChunks, check_size
 from isel_rs.io.source import NewColumn, Rows
 
 MAGIC = b"PAR1"
 _ARROW_SCHEMA = b"ARROW:schema"
 # Arrow reports Hadoop's LZ4 as UNKNOWN, and can write only standard LZ4.
 _CODECS = {"UNCOMPRESSED": "NONE", "UNKNOWN": "LZ4"}
-# Run lengths pack an ordinary table of zeros and ones more tightly than gzip can.
-_MOST_RATIO = 10_000
-_BATCH_BYTES, _LEAST_BATCH_ROWS = 2**26, 16
 
 
 class ParquetFile:
@@ -44,6 +41,7 @@ class ParquetFile:
             self.footer: pq.FileMetaData = self._file.metadata
             self._names: list[str] = self.schema.names
             self._leaves = list(self._file.schema)
+        self._chunks = ColumnChunks(source, self._file, self._leaves)
         self.groups = range(self.footer.num_row_groups)
         self._lengths = [self.footer.row_group(group).num_rows for group in self.groups]
         if sum(self._lengths) != self.footer.num_rows or min(self._lengths, default=0) < 0:
@@ -57,40 +55,9 @@ class ParquetFile:
     def sizes(self, position: int, groups: Sequence[int]) -> Iterator[int]:
         """The bytes that a column takes once read, in parts, so that a sum can stop early."""
         kind = self.schema.field(position).type
-        # A missing list of a fixed size is stored as one value, but read as a full list.
-        least = _fixed_length(kind)
         with _reading():
             for group, leaf in itertools.product(groups, self._leaves_of[position]):
-                column, n_values = self._leaves[leaf], least * self._lengths[group]
-                if column.max_repetition_level:
-                    n_values = max(n_values, self._chunks(group, [leaf])[0].num_values)
-                is_narrow = column.physical_type in ("FLOAT", "FIXED_LEN_BYTE_ARRAY")  # or float16
-                yield n_values * max(4 if is_narrow else 8, column.length)
-                if column.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
-                    yield from self._text_sizes(group, leaf)
-
-    def _chunks(self, group: int, leaves: Sequence[int]) -> list[pq.ColumnChunkMetaData]:
-        """The footer's entries for these leaves.
-
-        Arrow aborts the process if asked for a damaged entry. Reading a row first raises instead.
-        """
-        with _reading():
-            next(self._file.reader.iter_batches(1, [group], leaves, use_threads=False), None)
-        return [self.footer.row_group(group).column(leaf) for leaf in leaves]
-
-    def _text_sizes(self, group: int, leaf: int) -> Iterator[int]:
-        """A text that repeats is stored once, so the footer gives no total and it is measured."""
-        [chunk] = self._chunks(group, [leaf])
-        stored = max(1, chunk.total_uncompressed_size)
-        yield stored
-        if chunk.has_dictionary_page or "DELTA_BYTE_ARRAY" in chunk.encodings:
-            # No text is longer than its chunk, which bounds the size of a batch.
-            n_rows = max(_LEAST_BATCH_ROWS, _BATCH_BYTES // stored)
-            batches = self._file.reader.iter_batches(n_rows, [group], [leaf], use_threads=False)
-            for batch in batches:
-                size = batch.get_total_buffer_size()
-                yield max(0, size - stored)  # the chunk's own size is counted already
-                stored = max(0, stored - size)
+                yield from self._chunks.sizes(group, leaf, kind, self._lengths[group])
 
     def check_copy(self) -> None:
         """Rows are copied a row group at a time, with every column."""
@@ -157,8 +124,9 @@ class ParquetFile:
         }
         if not self.groups or not self._leaves:
             return settings
-        stored = (chunk.compression for chunk in self._chunks(0, range(len(self._leaves))))
-        codecs = [_CODECS.get(codec, codec) for codec in stored]
+        with _reading():
+            chunks = self._chunks.entries(0, range(len(self._leaves)))
+        codecs = [_CODECS.get(chunk.compression, chunk.compression) for chunk in chunks]
         if len(set(codecs)) == 1:
             return {**settings, "compression": codecs[0]}
         # Codecs are set by leaf path. Arrow may rename a list's levels, so a trial finds the paths.
@@ -212,19 +180,6 @@ class ParquetFile:
         }
 
 
-def check_size(stored: int, columns: Iterable[tuple[str, Iterable[int]]]) -> None:
-    """Refuse columns, each given by its name and `ParquetFile.sizes`, that unpack too far."""
-    total = checked = 0
-    for name, sizes in columns:
-        for size in sizes:
-            total += size
-            if total <= 1.01 * checked:  # a file may have millions of parts, and a check is slow
-                continue
-            checked = total
-            if limit := excess(stored, total, _MOST_RATIO):
-                raise ReadError(f"up to column {name!r}, the table unpacks to at least {limit}")
-
-
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
@@ -242,13 +197,6 @@ def _damaged(cause: object) -> ReadError:
 def _count_leaves(kind: pa.DataType) -> int:
     kind = getattr(kind, "storage_type", kind)
     return sum(_count_leaves(kind.field(child).type) for child in range(kind.num_fields)) or 1
-
-
-def _fixed_length(kind: pa.DataType) -> int:
-    """The most values that one row has in any lists of a fixed size, however deep."""
-    kind = getattr(kind, "storage_type", kind)
-    inner = (_fixed_length(kind.field(child).type) for child in range(kind.num_fields))
-    return getattr(kind, "list_size", 1) * max(inner, default=1)
 
 
 def _ticks(values: pa.ChunkedArray | pa.Array) -> NDArray[np.int64]:

@@ -19,7 +19,8 @@ from isel_rs._tables.containers import without_views
 from isel_rs.io.errors import ReadError, located
 from isel_rs.io.folder_listing import parquet_files, partition_keys
 from isel_rs.io.parquet import ParquetSource, as_series
-from isel_rs.io.parquet_file import ParquetFile, check_size
+from isel_rs.io.parquet_chunks import check_size
+from isel_rs.io.parquet_file import ParquetFile
 from isel_rs.io.source import Kind, NewColumn, Rows, Source, distinct_names
 
 
