@@ -2,6 +2,7 @@ import copy
 import multiprocessing
 import pickle
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,13 @@ import pytest
 from scipy import sparse
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_classification
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer, NearestNeighbors
+from sklearn.exceptions import EfficiencyWarning
+from sklearn.neighbors import (
+    KNeighborsClassifier,
+    KNeighborsTransformer,
+    NearestNeighbors,
+    sort_graph_by_row_values,
+)
 
 import isel_rs as isel
 
@@ -105,7 +112,10 @@ def test_scikit_learn_takes_the_graphs():
     model = KNeighborsClassifier(5, metric="precomputed").fit(index.graph(5), y)
     expected = KNeighborsClassifier(5).fit(X, y).predict(queries)
     assert np.array_equal(model.predict(index.graph(5, queries)), expected)
-    clusters = DBSCAN(0.7, metric="precomputed").fit_predict(index.within(0.7))
+    graph = sort_graph_by_row_values(index.within(0.7), warn_when_not_sorted=True)
+    with warnings.catch_warnings():  # older releases of DBSCAN undo that order, and then warn
+        warnings.simplefilter("ignore", EfficiencyWarning)
+        clusters = DBSCAN(0.7, metric="precomputed").fit_predict(graph)
     assert np.array_equal(clusters, DBSCAN(0.7).fit_predict(X))
     assert clusters.max() > 0
 

@@ -37,13 +37,15 @@ class ClusterFrame:
     lengths: list[int]
     #: The first part, without its rows.
     head: pd.DataFrame
+    #: What the parts are made from. Older releases of Dask free a future that only a graph holds.
+    futures: list[Any]
     attrs: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, futures: list[Any]) -> ClusterFrame:
         """Wait for the frames, so that an error in reading them is raised now."""
         lengths = _on_workers(len, futures)
-        return cls(futures, lengths, _on_workers(_head, futures[:1])[0])
+        return cls(futures, lengths, _on_workers(_head, futures[:1])[0], futures)
 
     @property
     def columns(self) -> pd.Index:
