@@ -139,7 +139,7 @@ pub fn rows(bytes: &mut Bytes, n: usize, width: usize, metric: Metric) -> Result
         _ => Table::dense(cells.mapv(|x| x as i8).view()),
     };
     let vectors: Vec<_> = (0..bytes.pick(&[0, 0, 0, 0, 1, 2]))
-        .map(|_| bytes.below(width)..bytes.below(width + 2))
+        .map(|_| bytes.below(width + 1)..bytes.below(width + 2))
         .collect();
     let table = table?.with_nominal(&nominal)?.with_vectors(vectors)?;
     Ok(Rows {
