@@ -178,6 +178,17 @@ def test_a_fault_is_named_with_its_place(load, content, message):
         load(content)
 
 
+def test_comments_alone_are_no_table(load):
+    with pytest.raises(ReadError, match="only comments"):
+        load("# nothing yet\n\n", delimiter=";")
+
+
+@pytest.mark.parametrize("blank", ["", " ", '""', '" "', "\f"])
+def test_any_blank_last_cell_survives_when_another_row_is_padded(load, blank):
+    table = load(f"x,c,\n1,a,{blank}\n2,b\n3,a,\n")
+    assert table.to_dict("list") == {"x": [1, 2, 3], "c": ["a", "b", "a"]}
+
+
 def test_a_stray_word_has_three_remedies(load):
     content = with_cell(4, 0, "lost")
     pd.testing.assert_frame_equal(load(content, numeric=["length"]), EXPECTED)

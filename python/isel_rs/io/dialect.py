@@ -90,6 +90,8 @@ def find_dialect(text: Text, delimiter: str | None) -> Dialect:
     marks = delimiter or [mark for mark in DELIMITERS if mark.encode() in top]
     styles = [False, True] if escape else [False]
     candidates = [Dialect(text, mark, escapes, sampled) for mark in marks for escapes in styles]
+    if delimiter and not any(each.width for each in candidates):
+        raise ReadError("the file has only comments")
     if not (fitting := [each for each in candidates if each.width > 1 or delimiter]):
         raise ReadError(
             "cannot tell what separates the columns; there may be only one. Give the `delimiter`"

@@ -97,21 +97,22 @@ class Records:
     def _make_even(self) -> None:
         """Give each record `width` cells, by adding or removing empty ones at its end."""
         mark, width, least = self._delimiter, self.width, self._least
-        bare = pc.replace_substring_regex(self._texts, rf'(^|{self._mark})"(?:[^"]|"")+"', r"\1x")
-        had, filled = (
-            np.asarray(pc.count_substring(each, mark)) + 1
-            for each in (bare, pc.ascii_rtrim(bare, f'{mark}" \t\r\n'))
-        )
+        empty_end = rf'(?:{self._mark}\s*(?:"\s*")?)*\s*$'
+        stems = pc.replace_substring_regex(self._texts, empty_end, "")
+        had, filled = self._count_cells(self._texts), self._count_cells(stems)
         # An extra empty cell at the end may mean that a stray delimiter shifted the others.
         shifted = (had > max(width, np.median(had))) & ((filled > least) | (filled < least).any())
         for index in np.flatnonzero((had < least) | (filled > width) | shifted)[:1]:
             text = self.dialect.text.line(self.starts[index])[:60]
             raise ReadError(f"{self._model}, but {self.place(index)} has {had[index]}: {text!r}")
         if (had != width).any():
-            empty_end = rf'(?:{self._mark}\s*(?:"\s*")?)*\s*$'
-            stems = pc.replace_substring_regex(self._texts, empty_end, "")
             ends = pc.binary_repeat(mark, width - filled).cast(TEXT)
             self._texts = pc.binary_join_element_wise(stems, ends, *pa.array(["\n", ""], TEXT))
+
+    def _count_cells(self, texts: pa.Array) -> Rows:
+        bare = pc.replace_substring_regex(texts, rf'(^|{self._mark})"(?:[^"]|"")+"', r"\1x")
+        counts: Rows = np.asarray(pc.count_substring(bare, self._delimiter)) + 1
+        return counts
 
     def _odd_lines(self) -> Mask:
         """The lines that are not a whole record which Arrow reads as `Dialect` does."""
