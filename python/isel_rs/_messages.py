@@ -138,7 +138,8 @@ def warn_of_overlap() -> None:
 def warn(message: str, category: type[Warning]) -> None:
     """Warn at the first line outside this package, which is the one the user can change."""
     frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("isel_rs."):
+    ours = ("isel_rs.", "contextlib")  # the latter runs the package's own context managers
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 

@@ -226,6 +226,14 @@ def test_a_dominant_column_is_reported(client, numbers):
         fit_resample("enn", da.from_array(X * [1, 1000, 1], (100, 3)), y)
 
 
+@pytest.mark.filterwarnings("error::isel_rs.ClassShareWarning")
+def test_a_warning_about_the_result_names_the_callers_line(client, numbers):
+    X, _ = numbers
+    with pytest.warns(isel.ClassShareWarning) as caught:
+        fit_resample("enn", da.from_array(X, (100, 3)), np.arange(N) % 10 == 0)
+    assert caught[0].filename == __file__
+
+
 def test_a_killed_worker_changes_nothing(client, numbers):
     X, y = numbers
     workers = client.run(os.getpid)
