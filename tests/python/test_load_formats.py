@@ -162,6 +162,7 @@ def test_libsvm_features_go_by_their_indices(load):
     ("line", "message"),
     [
         ("1,2 1:5", "line 2 is not one label"),
+        ("1\v2 1:5", "line 2 is not one label"),
         ("1 2:x", "line 2 is not one label and then index:value pairs: '1 2:x'"),
         ("1 2:1 2:3", "line 2 gives an index twice"),
         ("1 99999999:1", "line 2 has an index above the limit"),

@@ -18,7 +18,8 @@ from isel_rs.io.strings import Mask, matches
 from isel_rs.io.text import Text
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_START = r"[ \t]*[^\s:#,]+(?:[ \t]+qid:\d+)?"
+# Arrow splits words at a vertical tab, which its patterns do not count as a space.
+_START = r"[ \t]*[^\s\v:#,]+(?:[ \t]+qid:\d+)?"
 _PAIR = rf"[ \t]+\d+:{_NUMBER}"
 _END = r"\s*(?:#.*\s*)?"
 _MOST_COLUMNS = 2**24
