@@ -127,6 +127,13 @@ def check(folder: Path, data: bytes) -> None:
     n_rows = len(labels)
     assert features.shape[0] == n_rows > 0
     assert source.lines is None or len(source.lines) == n_rows
+    whole, first = io.BytesIO(), io.BytesIO()
+    source.write(np.arange(n_rows), whole)
+    source.write(np.arange(1), first)
+    assert 0 < first.tell() <= whole.tell() or source.lines is None
+    with suppress(ReadError):
+        source.check_conversion()
+        assert source.to_arrow(np.arange(1)).num_rows == 1
     if max(features.shape) > 1_000:  # too slow to write for every input
         return
     rows = np.arange(n_rows)
