@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from isel_rs._messages import listing, require
 from isel_rs._text import count, printable
 from isel_rs.cli.console import say
 from isel_rs.cli.target import describe, is_listed, read_target
-from isel_rs.io.errors import ReadError
+from isel_rs.io.errors import located
 from isel_rs.io.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -138,12 +138,8 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(**{each.name: getattr(args, each.name) for each in fields(ReadOptions)})
 
 
-@contextmanager
-def naming_source(args: argparse.Namespace) -> Iterator[None]:
-    try:
-        yield
-    except ReadError as error:
-        raise ReadError(f"{source_name(args)}: {error}") from None
+def naming_source(args: argparse.Namespace) -> AbstractContextManager[None]:
+    return located(source_name(args))
 
 
 def accept_target(

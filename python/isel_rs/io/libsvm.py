@@ -108,13 +108,13 @@ class LibsvmSource(Source):
                 row = int(starts.searchsorted(is_wrong.argmax(), "right")) - 1
                 raise ReadError(f"{self.place(row)} has {problem}")
         # Indices count from 1, unless a 0 shows otherwise.
-        self._first = int(columns.min() > 0)
-        shape = (len(rows), int(columns.max()) + 1 - self._first)
-        self._matrix = sparse.csr_array((cells, columns - self._first, starts), shape, copy=True)
+        first = int(columns.min() > 0)
+        shape = (len(rows), int(columns.max()) + 1 - first)
+        self._matrix = sparse.csr_array((cells, columns - first, starts), shape, copy=True)
         self._matrix.sum_duplicates()
         if (repeats := self._matrix.indptr != starts).any():
             raise ReadError(f"{self.place(int(repeats.argmax()) - 1)} gives an index twice")
-        self.names = _Names(range(self._first, self._first + shape[1]))
+        self.names = _Names(range(first, first + shape[1]))
 
     def split(self, target: str | None, options: ReadOptions) -> tuple[Any, pd.Series]:
         """The features are a SciPy CSR array."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -34,20 +34,29 @@ class ColumnChunks:
         next(self._file.reader.iter_batches(1, [group], leaves, use_threads=False), None)
         return [self._file.metadata.row_group(group).column(leaf) for leaf in leaves]
 
-    def sizes(self, group: int, leaf: int, kind: pa.DataType, n_rows: int) -> Iterator[int]:
-        """A chunk's bytes in parts. `kind` is the type of the whole column."""
+    def sizes(
+        self, kind: pa.DataType, leaves: Sequence[int], lengths: Mapping[int, int]
+    ) -> Iterator[int]:
+        """The bytes of a column of this type, in parts. `lengths` has the rows of each group."""
         # A missing list of a fixed size is stored as one value, but read as a full list.
-        column, n_values = self._leaves[leaf], _fixed_length(kind) * n_rows
-        if column.max_repetition_level:
-            n_values = max(n_values, self.entries(group, [leaf])[0].num_values)
-        is_narrow = column.physical_type in ("FLOAT", "FIXED_LEN_BYTE_ARRAY")  # as float16 is
-        yield n_values * max(4 if is_narrow else 8, column.length)
-        if column.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind):
-            yield from self._text_sizes(group, leaf)
+        in_row = _fixed_length(kind)
+        for leaf in leaves:
+            column = self._leaves[leaf]
+            is_narrow = column.physical_type in ("FLOAT", "FIXED_LEN_BYTE_ARRAY")  # as float16 is
+            width = max(4 if is_narrow else 8, column.length)
+            is_text = column.physical_type == "BYTE_ARRAY" and not pa.types.is_dictionary(kind)
+            if not (is_text or column.max_repetition_level):
+                yield width * in_row * sum(lengths.values())
+                continue
+            for group, n_rows in lengths.items():
+                [chunk] = self.entries(group, [leaf])
+                n_listed = chunk.num_values if column.max_repetition_level else 0
+                yield width * max(in_row * n_rows, n_listed)
+                if is_text:
+                    yield from self._text_sizes(group, leaf, chunk)
 
-    def _text_sizes(self, group: int, leaf: int) -> Iterator[int]:
+    def _text_sizes(self, group: int, leaf: int, chunk: pq.ColumnChunkMetaData) -> Iterator[int]:
         """A text that repeats is stored once, so the footer gives no total and it is measured."""
-        [chunk] = self.entries(group, [leaf])
         stored = max(1, chunk.total_uncompressed_size)
         yield stored
         if "DELTA_BYTE_ARRAY" in chunk.encodings:

@@ -54,10 +54,9 @@ class ParquetFile:
 
     def sizes(self, position: int, groups: Sequence[int]) -> Iterator[int]:
         """The bytes that a column takes once read, in parts, so that a sum can stop early."""
-        kind = self.schema.field(position).type
+        kind, lengths = self.schema.field(position).type, {at: self._lengths[at] for at in groups}
         with _reading():
-            for group, leaf in itertools.product(groups, self._leaves_of[position]):
-                yield from self._chunks.sizes(group, leaf, kind, self._lengths[group])
+            yield from self._chunks.sizes(kind, self._leaves_of[position], lengths)
 
     def check_copy(self) -> None:
         """Rows are copied a row group at a time, with every column."""

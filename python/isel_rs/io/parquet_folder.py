@@ -81,7 +81,7 @@ class FolderSource(Source):
                 file = ParquetFile(root / name)
             positions = {each: at for at, each in enumerate(distinct_names(file.schema.names))}
             own = {key: values[number] for key, values in keys.items() if key not in positions}
-            size, n_rows = (root / name).stat().st_size, file.footer.num_rows
+            size, n_rows = file.size, file.footer.num_rows
             self.parts.append(Part(root, name, own, positions, size, file.groups, n_rows))
             unused.update(file.index.columns)
             # The types of a file without rows are often only a guess.
