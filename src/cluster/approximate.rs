@@ -155,7 +155,7 @@ impl<'a> ApproximateSearch for RemoteRows<'a> {
             &self.blocks,
             by_home.chunks(by_home.len().div_ceil(n_blocks)),
         )?;
-        let strategy = Strategy::ApproximateSearch(*probes);
+        let strategy = Strategy::Probe(*probes);
         let join = Join {
             probing: Some(probing),
             ..Join::new(self, Question::Nearest { k, side, strategy })

@@ -43,7 +43,7 @@ impl Job for Within {
         };
         let (queries, among) = (with_role(ASKS), with_role(OFFERED));
         if let Question::Nearest {
-            strategy: Strategy::ApproximateSearch(_),
+            strategy: Strategy::Probe(_),
             ..
         } = question
         {

@@ -35,7 +35,7 @@ pub(super) enum Strategy {
     /// Exact too, for so few queries among wide rows that no tree is built.
     Scan,
     /// A query meets only the rows that its probes lead to.
-    ApproximateSearch(Probes),
+    Probe(Probes),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -66,7 +66,7 @@ pub(super) fn search(
             Question::Nearest { k, side, strategy } => match strategy {
                 Strategy::Exact => rows.nearest((k, side), &mut updates),
                 Strategy::Scan => rows.scan((k, side), &mut updates),
-                Strategy::ApproximateSearch(probes) => rows.probe(probes, (k, side), &mut updates),
+                Strategy::Probe(probes) => rows.probe(probes, (k, side), &mut updates),
             },
             Question::Counts => rows.count(&mut updates),
         }?;

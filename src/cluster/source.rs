@@ -95,7 +95,6 @@ impl Source {
             _ => at_most("rows", n_rows, MAX_ROWS)?,
         }
         at_least("threads", capacity.threads, 1)?;
-
         at_least("block_rows", capacity.block_rows.unwrap_or(1), 1)?;
         if metric == Metric::Precomputed {
             return Err(Error::setting(

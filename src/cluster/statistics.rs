@@ -9,7 +9,6 @@ use super::block::Block;
 use super::job::{Inputs, Job};
 use super::link::Link;
 use crate::data::{Class, Extent, Row, Statistics, content_hashes};
-
 use crate::model::Learnable;
 use crate::numeric::ExactSum;
 use crate::runtime::same_length;
